@@ -1,0 +1,138 @@
+//! The graph's leaves: up to 64 neighbouring items of one class.
+
+use fearless_simd::{Level, dispatch};
+
+use super::key::{Class, Key};
+use super::tree::Extent;
+use crate::{Aabb, Boxes, Item, ItemId, Layers, set_bits};
+
+pub(super) const CAPACITY: usize = 64;
+pub(super) const BLOCKS: usize = CAPACITY / Boxes::LANES;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ClusterId(pub(super) u32);
+
+impl ClusterId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Where an item is stored: its cluster and its lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Location(u32);
+
+impl Location {
+    pub(super) const ABSENT: Self = Self(u32::MAX);
+
+    pub(super) fn new(cluster: ClusterId, lane: usize) -> Self {
+        Self(cluster.0 * CAPACITY as u32 + lane as u32)
+    }
+
+    pub(super) fn cluster(self) -> ClusterId {
+        ClusterId(self.0 / CAPACITY as u32)
+    }
+
+    pub(super) fn lane(self) -> usize {
+        self.0 as usize % CAPACITY
+    }
+}
+
+/// The items themselves. Removing one only clears its bit, so nothing else changes lane.
+#[derive(Clone)]
+#[repr(C)]
+pub(super) struct Cluster {
+    pub(super) boxes: [Boxes; BLOCKS],
+    pub(super) ids: [u32; CAPACITY],
+    pub(super) tags: [u32; CAPACITY],
+    layers: [Layers; CAPACITY],
+}
+
+const _: () = assert!(size_of::<Cluster>() == 36 * CAPACITY);
+
+/// What is known about a cluster, kept apart from it so that bookkeeping stays in cache.
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub(super) occupied: u64,
+    /// The lanes updated since the last look for items that have come to rest.
+    pub(super) stirred: u64,
+    /// Layers that every item is on. A view that has one of them skips the test per item.
+    pub(super) common_layers: Layers,
+    /// The [`Extent::span`] when the cluster was last in order.
+    pub(super) settled_span: f32,
+    pub(super) class: Class,
+    pub(super) awaits_tidying: bool,
+}
+
+impl Header {
+    pub(super) fn new(class: Class) -> Self {
+        Self { occupied: 0, stirred: 0, common_layers: Layers::ALL, settled_span: 0.0, class, awaits_tidying: false }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.occupied.count_ones() as usize
+    }
+}
+
+impl Cluster {
+    pub(super) const EMPTY: Self = Self {
+        boxes: [Boxes::EMPTY; BLOCKS],
+        ids: [0; CAPACITY],
+        tags: [0; CAPACITY],
+        layers: [Layers::NONE; CAPACITY],
+    };
+
+    #[inline]
+    pub(super) fn bounds(&self, lane: usize) -> Aabb {
+        self.boxes[lane / Boxes::LANES].get(lane % Boxes::LANES)
+    }
+
+    #[inline]
+    pub(super) fn set_bounds(&mut self, lane: usize, bounds: Aabb) {
+        self.boxes[lane / Boxes::LANES].set(lane % Boxes::LANES, bounds);
+    }
+
+    pub(super) fn item(&self, lane: usize) -> Item {
+        Item { id: ItemId(self.ids[lane]), bounds: self.bounds(lane), layers: self.layers[lane], tag: self.tags[lane] }
+    }
+
+    pub(super) fn key(&self, header: &Header, lane: usize) -> Key {
+        Key::new(ItemId(self.ids[lane]), &self.bounds(lane), header.class.mobility())
+    }
+
+    /// Stores `item` in `lane`, in place of whatever was there.
+    #[inline]
+    pub(super) fn put(&mut self, header: &mut Header, lane: usize, item: &Item) {
+        self.set_bounds(lane, item.bounds);
+        (self.ids[lane], self.tags[lane], self.layers[lane]) = (item.id.0, item.tag, item.layers);
+        header.occupied |= 1 << lane;
+        header.stirred |= 1 << lane;
+        header.common_layers = header.common_layers & item.layers;
+    }
+
+    /// The occupied lanes that are on one of `layers`.
+    #[inline]
+    pub(super) fn lanes_on(&self, header: &Header, layers: Layers) -> u64 {
+        if header.common_layers.intersects(layers) {
+            return header.occupied;
+        }
+        let lanes = self.layers.iter().rev().fold(0, |lanes, own| lanes << 1 | u64::from(own.intersects(layers)));
+        lanes & header.occupied
+    }
+
+    pub(super) fn bounds_around(&self, lanes: u64, simd: Level) -> Aabb {
+        dispatch!(simd, simd => Boxes::union(simd, &self.boxes, lanes))
+    }
+
+    /// Measures the cluster afresh, and takes that as its size when in order.
+    pub(super) fn settle(&self, header: &mut Header, simd: Level) -> Extent {
+        let layers = || set_bits(header.occupied).map(|lane| self.layers[lane]);
+        let extent = Extent {
+            bounds: self.bounds_around(header.occupied, simd),
+            layers: layers().fold(Layers::NONE, |a, b| a | b),
+        };
+        header.common_layers = layers().fold(Layers::ALL, |a, b| a & b);
+        header.settled_span = extent.span();
+        extent
+    }
+}

@@ -1,0 +1,138 @@
+//! Finds what a culler sees.
+//!
+//! A short serial descent lists the clusters in view. That list is cut into consecutive parts,
+//! one per output, and the parts are tested in parallel. So whatever the number of parts, the
+//! outputs laid end to end are the same.
+
+use fearless_simd::Level;
+use rayon::prelude::*;
+
+use super::SpatialGraph;
+use super::cluster::{Cluster, ClusterId};
+use super::tree::{Child, NodeId};
+use crate::bounds::block_lanes;
+use crate::{Boxes, Culler, ItemId, Layers, OpenTests, set_bits};
+
+/// The clusters that are worth waking another thread for.
+const CLUSTERS_PER_PART: usize = 128;
+
+/// The visible items of one cluster.
+#[derive(Clone, Copy)]
+pub struct VisibleCluster<'a> {
+    cluster: &'a Cluster,
+    lanes: u64,
+    simd: Level,
+}
+
+/// Sixteen lanes of a cluster, as they are stored, for code that uses SIMD.
+#[derive(Clone, Copy)]
+pub struct VisibleBlock<'a> {
+    /// The lanes that hold visible items.
+    pub lanes: u16,
+    /// Their bounds.
+    pub boxes: &'a Boxes,
+    /// Their [`ItemId`]s.
+    pub ids: &'a [u32; Boxes::LANES],
+    /// Their tags.
+    pub tags: &'a [u32; Boxes::LANES],
+}
+
+impl<'a> VisibleCluster<'a> {
+    /// How many items are visible.
+    pub fn count(&self) -> usize {
+        self.lanes.count_ones() as usize
+    }
+
+    /// The visible items.
+    pub fn ids(self) -> impl Iterator<Item = ItemId> {
+        set_bits(self.lanes).map(|lane| ItemId(self.cluster.ids[lane]))
+    }
+
+    /// The SIMD instructions that the graph uses.
+    pub fn simd(&self) -> Level {
+        self.simd
+    }
+
+    /// The blocks that hold a visible item.
+    #[inline(always)]
+    pub fn blocks(self) -> impl Iterator<Item = VisibleBlock<'a>> {
+        let (ids, tags) = (self.cluster.ids.as_chunks().0, self.cluster.tags.as_chunks().0);
+        (self.cluster.boxes.iter().zip(ids).zip(tags).enumerate())
+            .map(move |(index, ((boxes, ids), tags))| VisibleBlock {
+                lanes: block_lanes(self.lanes, index),
+                boxes,
+                ids,
+                tags,
+            })
+            .filter(|block| block.lanes != 0)
+    }
+}
+
+/// Memory that walks reuse, so that they allocate nothing. Each concurrent walk needs its own.
+#[derive(Default)]
+pub struct WalkScratch {
+    candidates: Vec<(ClusterId, OpenTests)>,
+}
+
+impl SpatialGraph {
+    /// The items on one of `layers` that `culler` sees.
+    pub fn visible(&self, culler: &dyn Culler, layers: Layers) -> Vec<ItemId> {
+        let mut parts = vec![Vec::new(); rayon::current_num_threads()];
+        self.walk(culler, layers, &mut WalkScratch::default(), &mut parts, |part, seen| part.extend(seen.ids()));
+        parts.concat()
+    }
+
+    /// Calls `visit`, in parallel, for each cluster with items on `layers` that `culler` sees.
+    ///
+    /// Each of `outputs` goes to one worker, with a consecutive part of one fixed order. A small
+    /// walk uses only the first few, and with one it stays on the calling thread.
+    pub fn walk<T: Send>(
+        &self,
+        culler: &dyn Culler,
+        layers: Layers,
+        scratch: &mut WalkScratch,
+        outputs: &mut [T],
+        visit: impl Fn(&mut T, VisibleCluster<'_>) + Sync,
+    ) {
+        let candidates = &mut scratch.candidates;
+        candidates.clear();
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, candidates);
+
+        let parts = (candidates.len() / CLUSTERS_PER_PART).max(1).min(outputs.len());
+        let part_len = candidates.len().div_ceil(parts.max(1)).max(1);
+        let simd = self.tree.simd;
+        candidates.par_chunks(part_len).zip(outputs).for_each(|(part, output)| {
+            let _span = tracing::info_span!("cull task").entered();
+            for &(id, open) in part {
+                let cluster = &self.clusters[id.index()];
+                let mut lanes = cluster.lanes_on(&self.headers[id.index()], layers);
+                if open != OpenTests::NONE {
+                    lanes &= culler.test_items(simd, &cluster.boxes, lanes, open);
+                }
+                if lanes != 0 {
+                    visit(output, VisibleCluster { cluster, lanes, simd });
+                }
+            }
+        });
+    }
+
+    fn descend(
+        &self,
+        node: NodeId,
+        open: OpenTests,
+        culler: &dyn Culler,
+        layers: Layers,
+        candidates: &mut Vec<(ClusterId, OpenTests)>,
+    ) {
+        let node = self.tree.node(node);
+        let lanes = node.lanes_on(layers);
+        let verdicts = (open != OpenTests::NONE).then(|| culler.test_nodes(self.tree.simd, &node.boxes, lanes, open));
+        for lane in set_bits(verdicts.map_or(lanes, |verdicts| verdicts.visible & lanes)) {
+            let open = verdicts.as_ref().map_or(open, |verdicts| verdicts.open[lane]);
+            match node.child(lane) {
+                Child::Cluster(cluster) => candidates.push((cluster, open)),
+                Child::Node(child) => self.descend(child, open, culler, layers, candidates),
+            }
+        }
+    }
+}

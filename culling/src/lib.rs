@@ -1,0 +1,36 @@
+//! Where everything is, and what a view sees of it.
+//!
+//! A [`SpatialGraph`] holds boxes under ids of your choosing and keeps itself in shape as they
+//! move, come and go. A [`Culler`] is a visibility test for one view. Walking the graph with one
+//! runs on the caller's rayon pool, with the best SIMD instructions that the machine has.
+//!
+//! ```
+//! use renderq_culling::glam::Vec3;
+//! use renderq_culling::{Aabb, Item, ItemId, Layers, SpatialGraph, Sphere};
+//!
+//! let cube_at = |x| Aabb::from_center_size(Vec3::X * x, Vec3::ONE);
+//! let mut graph = SpatialGraph::new();
+//! graph.insert(Item::new(ItemId(0), cube_at(3.0)))?;
+//! graph.insert(Item::new(ItemId(1), cube_at(50.0)))?;
+//!
+//! let lamp = Sphere::new(Vec3::ZERO, 10.0);
+//! assert_eq!(graph.visible(&lamp, Layers::ALL), [ItemId(0)]);
+//!
+//! graph.update(ItemId(0), cube_at(30.0))?;
+//! assert_eq!(graph.visible(&lamp, Layers::ALL), []);
+//! # Ok::<(), renderq_culling::GraphError>(())
+//! ```
+
+mod bounds;
+mod cullers;
+mod graph;
+mod item;
+mod selected;
+
+pub use {fearless_simd, glam};
+
+pub use bounds::{Aabb, Boxes, set_bits};
+pub use cullers::{Culler, Frustum, NodeVerdicts, OpenTests, Sphere};
+pub use graph::{GraphError, GraphShape, SpatialGraph, VisibleBlock, VisibleCluster, WalkScratch};
+pub use item::{Item, ItemId, Layers};
+pub use selected::for_each_selected;
