@@ -1,1 +1,65 @@
-//! x
+//! A render-queue renderer for a wgpu device that you own.
+//!
+//! You keep a [`Scene`] of objects. In each frame a [`RenderingProcess`] has workers cull it into
+//! [`RenderQueue`]s, one pair per [`Effect`] of each visible object. Its [`RenderingPass`]es then
+//! sort the pairs and record them, side by side, on the caller's rayon pool.
+//!
+//! ```
+//! use renderq_renderer::glam::{Affine3A, Vec3};
+//! use renderq_renderer::*;
+//!
+//! # let (device, _) = wgpu::Device::noop(&Default::default());
+//! # let target = Target::offscreen(&device, 64, 64)?.view().clone();
+//! let mut scene = Scene::new(&device);
+//! let cube = scene.add_mesh(&MeshData::cuboid(Vec3::ONE))?;
+//! let grey = scene.add_material(StandardMaterial::default())?;
+//! scene.insert(Object::new(cube, grey, Affine3A::IDENTITY))?;
+//! let mut process = RenderingProcess::forward(&device);
+//!
+//! // In each frame, with any `wgpu::TextureView`:
+//! let camera = Camera::looking_at(Vec3::new(2.0, 2.0, 3.0), Vec3::ZERO);
+//! let stats = process.render(&mut scene, &[View::new(camera, Target::new(&target))])?;
+//! assert_eq!(stats.visible, 1);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod batch;
+mod effect;
+mod error;
+mod gpu;
+mod handle;
+mod interner;
+mod material;
+mod mesh;
+mod pass;
+mod process;
+mod queue;
+mod renderable;
+mod scene;
+mod shader;
+pub mod sort;
+mod standard;
+mod step;
+mod texture;
+mod view;
+
+pub use {glam, renderq_culling as culling, wgpu};
+
+pub use culling::{Aabb, Culler, Layers};
+pub use effect::{Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Requester, Variant, ViewRequests};
+pub use error::{BakeError, BulkError, FrameError, MeshError, SceneError, TextureError, ViewError};
+pub use gpu::device_descriptor;
+pub use handle::{GeometryHandle, Handle, HandleKind, MaterialHandle, ObjectHandle, RenderableHandle, TextureHandle};
+pub use material::{Material, TextureBinding};
+pub use mesh::MeshData;
+pub use pass::{Output, PassPlan, PassRecorder, RenderingPass};
+pub use process::{DrawnObject, FrameStats, ProcessSettings, RenderingProcess, StageTimes};
+pub use queue::RenderQueue;
+pub use renderable::{DrawRun, IndexedShape, Renderable, Shape, VertexLayout};
+pub use scene::{CommitReport, Lighting, Object, Scene, SceneEditor};
+pub use shader::Shader;
+pub use sort::SortOrder;
+pub use standard::{AlphaMode, DepthFirstPass, FinalPass, OpaquePass, Shading, StandardMaterial, TransparentPass};
+pub use step::{RenderingStep, Steps};
+pub use texture::{ColorSpace, Sampler, TextureData, Wrap};
+pub use view::{Camera, Projection, Target, ToneMapping, View};

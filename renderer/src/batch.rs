@@ -1,0 +1,158 @@
+//! Batches: dense numbers for (effect, binding set, geometry, winding), given out when an object
+//! is edited so that nothing is hashed when it is seen.
+
+use std::sync::Arc;
+
+use crate::effect::MetaEffectId;
+use crate::interner::Interner;
+use crate::material::BindingSetId;
+use crate::{Effect, MetaEffect, RenderingStep};
+
+/// A batch and what the cull needs to know of it. The graph stores one beside each object.
+///
+/// ```text
+///     31      30..28    27..0
+/// | detour |   step   | batch |
+/// ```
+///
+/// All fields are for correctness. Without `detour`, the object's one pair is queued by SIMD code
+/// that looks nothing up. With it, the batch has a successor or requests views.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tag(pub(crate) u32);
+
+impl Tag {
+    const STEP_SHIFT: u32 = 28;
+    const DETOUR: u32 = 1 << 31;
+    pub(crate) const BATCH_MASK: u32 = (1 << Self::STEP_SHIFT) - 1;
+
+    pub(crate) fn batch(self) -> u32 {
+        self.0 & Self::BATCH_MASK
+    }
+
+    /// The step, unless the object takes the detour.
+    #[inline]
+    pub(crate) fn only_step(self) -> Option<RenderingStep> {
+        RenderingStep::ALL.get((self.0 >> Self::STEP_SHIFT) as usize).copied()
+    }
+}
+
+const _: () = assert!((RenderingStep::COUNT as u32) << Tag::STEP_SHIFT <= Tag::DETOUR);
+
+/// What the objects of one batch have in common, but for the effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Look {
+    pub(crate) bindings: BindingSetId,
+    pub(crate) geometry: u32,
+    pub(crate) mirrored: bool,
+}
+
+/// An effect, by its place in a meta-effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct EffectId(MetaEffectId, u32);
+
+pub(crate) struct Batch {
+    pub(crate) effect: Arc<dyn Effect>,
+    pub(crate) step: RenderingStep,
+    pub(crate) requests_views: bool,
+    /// The batch for the meta-effect's next effect.
+    next: Option<Tag>,
+}
+
+/// How much of the list of changed batches a reader has seen.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Bookmark {
+    edition: u64,
+    position: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Batches {
+    interned: Interner<(EffectId, Look), Batch>,
+    per_step: [u32; RenderingStep::COUNT],
+    /// Every batch made or changed in this edition, which lets passes keep their own tables.
+    changed: Vec<u32>,
+    edition: u64,
+}
+
+impl Batches {
+    /// Takes a reference to the batches of an object, and returns the first.
+    #[inline]
+    pub(crate) fn acquire(&mut self, effects: &MetaEffect, look: Look) -> Tag {
+        self.acquire_from(0, effects, look)
+    }
+
+    fn acquire_from(&mut self, position: usize, effects: &MetaEffect, look: Look) -> Tag {
+        let key = (EffectId(effects.id(), position as u32), look);
+        let number = self.interned.share(&key).unwrap_or_else(|| {
+            let next = (position + 1 < effects.effects().len()).then(|| self.acquire_from(position + 1, effects, look));
+            let effect = effects.effects()[position].clone();
+            let batch = Batch { step: effect.step(), requests_views: effect.requests_views(), effect, next };
+            self.per_step[batch.step as usize] += 1;
+            let number = self.interned.add(key, batch);
+            self.note_change(number);
+            number
+        });
+        assert!(number <= Tag::BATCH_MASK, "there are more batches than a tag can number");
+        let batch = self.live(number);
+        let detour = if batch.next.is_some() || batch.requests_views { Tag::DETOUR } else { 0 };
+        Tag(detour | (batch.step as u32) << Tag::STEP_SHIFT | number)
+    }
+
+    pub(crate) fn release(&mut self, tag: Tag) {
+        if let Some(batch) = self.interned.release(tag.batch()) {
+            self.per_step[batch.step as usize] -= 1;
+            batch.next.into_iter().for_each(|next| self.release(next));
+        }
+    }
+
+    /// Tells passes that the geometry behind an object's batches has moved.
+    pub(crate) fn note_moved_geometry(&mut self, tag: Tag) {
+        self.note_change(tag.batch());
+        self.live(tag.batch()).next.into_iter().for_each(|next| self.note_moved_geometry(next));
+    }
+
+    fn note_change(&mut self, number: u32) {
+        if self.changed.last() != Some(&number) {
+            self.changed.push(number);
+        }
+        // Starting over also makes passes forget their keys for batches that are gone.
+        if self.changed.len() > 2 * self.interned.len() + 4096 {
+            self.edition += 1;
+            self.changed.clear();
+            self.changed.extend(self.interned.iter().map(|(number, _)| number));
+        }
+    }
+
+    /// Whether a reader must forget all it knows before it reads on.
+    pub(crate) fn outdates(&self, bookmark: Bookmark) -> bool {
+        bookmark.edition != self.edition
+    }
+
+    /// The live batches that are new to a reader, which is thereby brought up to date.
+    pub(crate) fn read_changes(
+        &self,
+        bookmark: &mut Bookmark,
+    ) -> impl Iterator<Item = (u32, &(EffectId, Look), &Batch)> {
+        let from = if self.outdates(*bookmark) { 0 } else { bookmark.position };
+        *bookmark = Bookmark { edition: self.edition, position: self.changed.len() };
+        self.changed[from..]
+            .iter()
+            .filter_map(|&number| self.interned.get(number).map(|(key, batch)| (number, key, batch)))
+    }
+
+    /// The batches of an object, with their numbers.
+    pub(crate) fn chain(&self, first: Tag) -> impl Iterator<Item = (u32, &Batch)> {
+        let link = |tag: Tag| (tag.batch(), self.live(tag.batch()));
+        std::iter::successors(Some(link(first)), move |(_, batch)| batch.next.map(link))
+    }
+
+    pub(crate) fn live(&self, number: u32) -> &Batch {
+        self.interned.get(number).expect("an object keeps its batches alive").1
+    }
+
+    /// An effect that some object has in `step`.
+    pub(crate) fn any_in(&self, step: RenderingStep) -> Option<&dyn Effect> {
+        let candidates = (self.per_step[step as usize] > 0).then(|| self.interned.iter());
+        candidates?.find(|(_, batch)| batch.step == step).map(|(_, batch)| &*batch.effect)
+    }
+}

@@ -1,0 +1,55 @@
+//! Reusable memory that the CPU writes and the device copies from.
+
+const CHUNK_BYTES: u64 = 1 << 18;
+/// How often memory that a burst of uploads left behind is given back.
+const FRAMES_PER_TRIM: u32 = 256;
+
+pub(crate) struct Staging {
+    belt: wgpu::util::StagingBelt,
+    frames: u32,
+}
+
+/// Mapped bytes. They must be dropped before [`Staging::finish`].
+pub(crate) struct Staged {
+    buffer: wgpu::Buffer,
+    offset: u64,
+    pub(crate) bytes: wgpu::BufferViewMut,
+}
+
+impl Staged {
+    /// Records a copy of some of the bytes, which may be written later.
+    pub(crate) fn copy(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        from: std::ops::Range<usize>,
+        to: &wgpu::Buffer,
+        at: u64,
+    ) {
+        encoder.copy_buffer_to_buffer(&self.buffer, self.offset + from.start as u64, to, at, from.len() as u64);
+    }
+}
+
+impl Staging {
+    pub(crate) fn new(device: &wgpu::Device) -> Self {
+        Self { belt: wgpu::util::StagingBelt::new(device.clone(), CHUNK_BYTES), frames: 0 }
+    }
+
+    /// At least `bytes` bytes, unless that is above `limit`, the largest buffer.
+    pub(crate) fn allocate(&mut self, bytes: u64, limit: u64) -> Staged {
+        // Coarse sizes let a chunk serve the next frame too, when that needs a little more.
+        let step = (bytes.next_power_of_two() / 4).max(wgpu::MAP_ALIGNMENT);
+        let size = bytes.next_multiple_of(step).min(limit / wgpu::MAP_ALIGNMENT * wgpu::MAP_ALIGNMENT).max(bytes);
+        let slice = self.belt.allocate(size.try_into().expect("something is staged"), wgpu::BufferSize::MIN);
+        let bytes = slice.get_mapped_range_mut().expect("the belt's chunks are mapped");
+        Staged { buffer: slice.buffer().clone(), offset: slice.offset(), bytes }
+    }
+
+    /// Hands the frame's memory to `encoder`. It comes back once that has run.
+    pub(crate) fn finish(&mut self, encoder: &wgpu::CommandEncoder) {
+        self.frames = self.frames.wrapping_add(1);
+        if self.frames.is_multiple_of(FRAMES_PER_TRIM) {
+            self.belt.discard_free_chunks();
+        }
+        self.belt.finish_and_recall_on_submit(encoder);
+    }
+}

@@ -1,0 +1,246 @@
+//! Generational handles, and the tables that they index.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use parking_lot::Mutex;
+
+use crate::SceneError;
+
+/// Names something in one [`Scene`](crate::Scene). Once that is removed the handle is stale for
+/// good: it never comes to name something else.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Handle<K> {
+    index: u32,
+    generation: NonZeroU32,
+    scene: SceneId,
+    kind: PhantomData<K>,
+}
+
+impl<K: Kind> fmt::Debug for Handle<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}v{}", K::KIND, self.index, self.generation)
+    }
+}
+
+impl<K> Handle<K> {
+    #[inline]
+    pub(crate) fn index(self) -> u32 {
+        self.index
+    }
+}
+
+/// Tells the kinds of handle apart.
+pub trait Kind: Copy {
+    /// The name for errors.
+    const KIND: HandleKind;
+}
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $alias:ident: $kind:ident = $name:literal,)*) => {
+        /// What a [`Handle`] names.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum HandleKind {
+            $($(#[$doc])* $kind,)*
+        }
+
+        impl fmt::Display for HandleKind {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str(match self { $(Self::$kind => $name,)* })
+            }
+        }
+
+        pub(crate) mod kind {
+            $(
+                #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+                pub enum $kind {}
+
+                impl super::Kind for $kind {
+                    const KIND: super::HandleKind = super::HandleKind::$kind;
+                }
+            )*
+        }
+
+        $($(#[$doc])* pub type $alias = Handle<kind::$kind>;)*
+    };
+}
+
+kinds! {
+    /// An [`Object`](crate::Object) placed in a scene.
+    ObjectHandle: Object = "object",
+    /// What objects show: a mesh, or one shape of another [`Renderable`](crate::Renderable).
+    GeometryHandle: Geometry = "geometry",
+    /// A [`Material`](crate::Material).
+    MaterialHandle: Material = "material",
+    /// A texture.
+    TextureHandle: Texture = "texture",
+    /// A [`Renderable`](crate::Renderable) of the game's own.
+    RenderableHandle: Renderable = "renderable",
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct SceneId(u32);
+
+impl SceneId {
+    pub(crate) fn unique() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// Hands out handles to any thread, ahead of what they will name.
+#[derive(Clone)]
+pub(crate) struct Reservations<K> {
+    scene: SceneId,
+    capacity: u32,
+    free: Arc<Mutex<FreeHandles<K>>>,
+}
+
+struct FreeHandles<K> {
+    recycled: Vec<Handle<K>>,
+    next_index: u32,
+}
+
+impl<K: Kind> Reservations<K> {
+    pub(crate) fn reserve(&self) -> Result<Handle<K>, SceneError> {
+        let mut free = self.free.lock();
+        if let Some(handle) = free.recycled.pop() {
+            return Ok(handle);
+        }
+        if free.next_index == self.capacity {
+            return Err(SceneError::Full { kind: K::KIND, capacity: self.capacity });
+        }
+        free.next_index += 1;
+        Ok(Handle { index: free.next_index - 1, generation: NonZeroU32::MIN, scene: self.scene, kind: PhantomData })
+    }
+
+    /// Lets the handle's index be used again. An index that has run out of generations retires.
+    pub(crate) fn release(&self, handle: Handle<K>) {
+        if let Some(generation) = handle.generation.checked_add(1) {
+            self.free.lock().recycled.push(Handle { generation, ..handle });
+        }
+    }
+}
+
+/// Knows which handles are live.
+pub(crate) struct Slots<K> {
+    pub(crate) reservations: Reservations<K>,
+    generations: Vec<Option<NonZeroU32>>,
+    len: usize,
+}
+
+impl<K: Kind> Slots<K> {
+    pub(crate) fn new(scene: SceneId, capacity: u32) -> Self {
+        let free = Arc::new(Mutex::new(FreeHandles { recycled: Vec::new(), next_index: 0 }));
+        Self { reservations: Reservations { scene, capacity, free }, generations: Vec::new(), len: 0 }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// The index of a live handle.
+    #[inline]
+    pub(crate) fn check(&self, handle: Handle<K>) -> Result<u32, SceneError> {
+        if handle.scene != self.reservations.scene {
+            Err(SceneError::ForeignHandle(K::KIND))
+        } else if self.generations.get(handle.index as usize) != Some(&Some(handle.generation)) {
+            Err(SceneError::StaleHandle(K::KIND))
+        } else {
+            Ok(handle.index)
+        }
+    }
+
+    /// The live handle with this index.
+    #[inline]
+    pub(crate) fn handle_at(&self, index: u32) -> Option<Handle<K>> {
+        let generation = (*self.generations.get(index as usize)?)?;
+        Some(Handle { index, generation, scene: self.reservations.scene, kind: PhantomData })
+    }
+
+    /// Makes a reserved handle live.
+    pub(crate) fn occupy(&mut self, handle: Handle<K>) {
+        *grown_to(&mut self.generations, handle.index, || None) = Some(handle.generation);
+        self.len += 1;
+    }
+
+    /// Makes a live handle stale.
+    pub(crate) fn vacate(&mut self, handle: Handle<K>) {
+        self.generations[handle.index as usize] = None;
+        self.len -= 1;
+        self.reservations.release(handle);
+    }
+}
+
+/// Values behind handles. Indexing by a bare index is for references that keep the value alive.
+pub(crate) struct Arena<K, V> {
+    pub(crate) slots: Slots<K>,
+    values: Vec<Option<V>>,
+}
+
+impl<K: Kind, V> Arena<K, V> {
+    pub(crate) fn new(scene: SceneId, capacity: u32) -> Self {
+        Self { slots: Slots::new(scene, capacity), values: Vec::new() }
+    }
+
+    pub(crate) fn reserve(&self) -> Result<Handle<K>, SceneError> {
+        self.slots.reservations.reserve()
+    }
+
+    pub(crate) fn get(&self, handle: Handle<K>) -> Result<&V, SceneError> {
+        self.slots.check(handle).map(|index| &self[index])
+    }
+
+    pub(crate) fn get_mut(&mut self, handle: Handle<K>) -> Result<&mut V, SceneError> {
+        self.slots.check(handle).map(|index| &mut self[index])
+    }
+
+    pub(crate) fn handle_in_use(&self, index: u32) -> Handle<K> {
+        self.slots.handle_at(index).expect("what is in use cannot be removed")
+    }
+
+    /// Stores `value` behind a reserved handle.
+    pub(crate) fn fill(&mut self, handle: Handle<K>, value: V) {
+        self.slots.occupy(handle);
+        *grown_to(&mut self.values, handle.index, || None) = Some(value);
+    }
+
+    /// Removes a value unless `users` counts any.
+    pub(crate) fn remove_unused(&mut self, handle: Handle<K>, users: impl Fn(&V) -> usize) -> Result<V, SceneError> {
+        match users(self.get(handle)?) {
+            0 => self.slots.vacate(handle),
+            users => return Err(SceneError::InUse { kind: K::KIND, users }),
+        }
+        Ok(self.values[handle.index as usize].take().expect("a live handle has a value"))
+    }
+}
+
+impl<K, V> Index<u32> for Arena<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, index: u32) -> &V {
+        self.values[index as usize].as_ref().expect("what is in use cannot be removed")
+    }
+}
+
+impl<K, V> IndexMut<u32> for Arena<K, V> {
+    #[inline]
+    fn index_mut(&mut self, index: u32) -> &mut V {
+        self.values[index as usize].as_mut().expect("what is in use cannot be removed")
+    }
+}
+
+/// The element at `index`, after padding `list` with `blank`s as far as that takes.
+#[inline]
+pub(crate) fn grown_to<T>(list: &mut Vec<T>, index: u32, blank: impl FnMut() -> T) -> &mut T {
+    if list.len() <= index as usize {
+        list.resize_with(index as usize + 1, blank);
+    }
+    &mut list[index as usize]
+}

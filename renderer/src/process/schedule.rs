@@ -1,0 +1,124 @@
+//! Cuts a frame's lists into pieces, groups the pieces into command buffers, and lays out the
+//! buffer that carries their data:
+//!
+//! ```text
+//! | view uniforms | piece: instances, arguments | piece: arguments | piece: instances, … |
+//! ```
+//!
+//! The first piece of a list carries the instances of all of it.
+
+use std::ops::Range;
+
+use super::recipe::Recipe;
+use super::sorting::List;
+use crate::gpu::IndirectWriter;
+
+// What recording costs, in direct draws.
+const RENDER_PASS_COST: usize = 40;
+const RUN_COST: usize = 3;
+const SUB_DRAWS_PER_COST: usize = 16;
+
+/// One wgpu render pass: all or part of a list.
+pub(super) struct Piece {
+    pub(super) list: usize,
+    pub(super) draws: Range<usize>,
+    /// Where its list's instances are.
+    pub(super) instances: Range<usize>,
+    pub(super) indirect: Range<usize>,
+    pub(super) is_first: bool,
+    pub(super) clears_depth: bool,
+    /// Whether a later piece of the view uses the depth buffer.
+    pub(super) keeps_depth: bool,
+}
+
+impl Piece {
+    /// The part of the buffer that it writes.
+    pub(super) fn bytes(&self) -> Range<usize> {
+        (if self.is_first { self.instances.start } else { self.indirect.start })..self.indirect.end
+    }
+}
+
+/// The pieces that one worker records into one command buffer.
+pub(super) struct Job {
+    pub(super) pieces: Range<usize>,
+    cost: usize,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Policy {
+    pub(super) multi_draw: bool,
+    pub(super) cost_per_worker: usize,
+    pub(super) threads: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Schedule {
+    pub(super) pieces: Vec<Piece>,
+    pub(super) jobs: Vec<Job>,
+    /// The size of the frame's buffer.
+    pub(super) bytes: usize,
+}
+
+impl Schedule {
+    pub(super) fn plan(&mut self, lists: &[List], recipe: &Recipe, uniform_bytes: usize, policy: Policy) {
+        self.pieces.clear();
+        self.jobs.clear();
+        self.bytes = uniform_bytes;
+        for (view, of_view) in lists.chunks(recipe.passes.len()).enumerate() {
+            let first_piece = self.pieces.len();
+            for (list, pass) in of_view.iter().zip(&recipe.passes) {
+                let own_draws = pass.plan.own_draws as usize + usize::from(pass.plan.screen.is_some());
+                if !list.sorted.draws.is_empty() || own_draws > 0 || pass.clears_output {
+                    self.add_list(view * recipe.passes.len() + list.pass, list, own_draws, policy);
+                }
+            }
+            let uses_depth = |piece: &&mut Piece| recipe.passes[lists[piece.list].pass].plan.depth;
+            let pieces = &mut self.pieces[first_piece..];
+            pieces.iter_mut().find(uses_depth).into_iter().for_each(|piece| piece.clears_depth = true);
+            pieces.iter_mut().rfind(uses_depth).into_iter().for_each(|piece| piece.keeps_depth = false);
+        }
+    }
+
+    fn add_list(&mut self, index: usize, list: &List, own_draws: usize, policy: Policy) {
+        let draws = &list.sorted.draws;
+        let multi_draws = if policy.multi_draw { list.runs.multi_draws } else { 0 };
+        let cost = draws.len() - multi_draws + multi_draws / SUB_DRAWS_PER_COST + list.runs.count * RUN_COST;
+        // Each piece loads and stores its attachments, so only long lists are split.
+        let pieces = (cost / policy.cost_per_worker).min(policy.threads).min(draws.len()).max(1);
+
+        let instances = self.reserve(if draws.is_empty() { 0 } else { size_of_val(&list.sorted.instances[..]) });
+        for piece in 0..pieces {
+            let part = draws.len() * piece / pieces..draws.len() * (piece + 1) / pieces;
+            let most_bytes = list.runs.indirect_bytes.min(IndirectWriter::most_bytes_for(part.len(), list.runs.count));
+            let indirect = self.reserve(if policy.multi_draw { most_bytes } else { 0 });
+            let (instances, is_first) = (instances.clone(), piece == 0);
+            self.pieces.push(Piece {
+                list: index,
+                draws: part,
+                instances,
+                indirect,
+                is_first,
+                clears_depth: false,
+                keeps_depth: true,
+            });
+            self.assign_last_piece(RENDER_PASS_COST + own_draws + cost / pieces, policy);
+        }
+    }
+
+    fn reserve(&mut self, bytes: usize) -> Range<usize> {
+        self.bytes += bytes;
+        self.bytes - bytes..self.bytes
+    }
+
+    /// A piece gets a job of its own only if both it and the job before it are worth a worker.
+    fn assign_last_piece(&mut self, cost: usize, policy: Policy) {
+        let tiny = policy.cost_per_worker / 4;
+        match self.jobs.last_mut() {
+            Some(job) if policy.threads == 1 || job.cost.min(cost) < tiny => {
+                job.pieces.end += 1;
+                job.cost += cost;
+            }
+            _ => self.jobs.push(Job { pieces: self.pieces.len() - 1..self.pieces.len(), cost }),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The per-worker queues that culling fills.
+
+use fearless_simd::{Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use glam::Vec3;
+use renderq_culling::{Boxes, VisibleBlock, VisibleCluster, set_bits};
+
+use crate::batch::{Batches, Tag};
+use crate::{RenderingStep, Steps};
+
+/// One worker's (effect, renderable) pairs for one view, by step.
+///
+/// It is plain data. A worker has it to itself during the cull, so there is no lock. Each queue
+/// takes a consecutive part of the walk, so none grows beyond its share of the frame, and laid end
+/// to end they are the same whichever worker filled which.
+#[derive(Default)]
+#[repr(align(128))] // Keeps neighbours' counters off each other's cache lines.
+pub struct RenderQueue {
+    steps: [Pairs; RenderingStep::COUNT],
+    /// The pairs, as (batch, slot), whose effects want to request views.
+    pub(crate) requesters: Vec<(u32, u32)>,
+    pub(crate) visible: usize,
+}
+
+/// A pair is a batch and an object's slot. Its depth rides along, since the cull has the bounds
+/// at hand. The columns are longer than `len`, so that whole vectors can be stored.
+#[derive(Default)]
+pub(crate) struct Pairs {
+    batches: Vec<u32>,
+    slots: Vec<u32>,
+    depths: Vec<f32>,
+    len: usize,
+}
+
+impl Pairs {
+    pub(crate) fn batches(&self) -> &[u32] {
+        &self.batches[..self.len]
+    }
+
+    pub(crate) fn slots(&self) -> &[u32] {
+        &self.slots[..self.len]
+    }
+
+    /// The view-space depths of the centres of the objects' bounds.
+    pub(crate) fn depths(&self) -> &[f32] {
+        &self.depths[..self.len]
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self) {
+        if self.len + Boxes::LANES > self.slots.len() {
+            self.grow();
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let room = (2 * self.slots.len()).max(1024);
+        self.batches.resize(room, 0);
+        self.slots.resize(room, 0);
+        self.depths.resize(room, 0.0);
+    }
+
+    fn push(&mut self, batch: u32, slot: u32, depth: f32) {
+        self.make_room();
+        (self.batches[self.len], self.slots[self.len], self.depths[self.len]) = (batch, slot, depth);
+        self.len += 1;
+    }
+
+    #[inline(always)]
+    fn push_lanes<S: Simd>(&mut self, simd: S, lanes: u16, batches: u32x16<S>, slots: u32x16<S>, depths: f32x16<S>) {
+        self.make_room();
+        let (chosen, place) = (mask32x16::from_bitmask(simd, lanes.into()), self.len..self.len + Boxes::LANES);
+        batches.compress(chosen).store_slice(&mut self.batches[place.clone()]);
+        slots.compress(chosen).store_slice(&mut self.slots[place.clone()]);
+        depths.compress(chosen).store_slice(&mut self.depths[place]);
+        self.len += lanes.count_ones() as usize;
+    }
+}
+
+impl RenderQueue {
+    /// How many pairs it holds for `step`.
+    pub fn pair_count(&self, step: RenderingStep) -> usize {
+        self.pairs(step).len
+    }
+
+    pub(crate) fn pairs(&self, step: RenderingStep) -> &Pairs {
+        &self.steps[step as usize]
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.steps.iter_mut().for_each(|pairs| pairs.len = 0);
+        self.requesters.clear();
+        self.visible = 0;
+    }
+}
+
+/// Puts each effect of each object that one view sees into that effect's step.
+pub(crate) struct QueueFiller<'a> {
+    pub(crate) batches: &'a Batches,
+    pub(crate) steps: Steps,
+    pub(crate) eye: Vec3,
+    pub(crate) depth_axis: Vec3,
+}
+
+impl QueueFiller<'_> {
+    pub(crate) fn fill(&self, queue: &mut RenderQueue, cluster: VisibleCluster<'_>) {
+        queue.visible += cluster.count();
+        dispatch!(cluster.simd(), simd => {
+            for block in cluster.blocks() {
+                self.fill_block(simd, queue, block);
+            }
+        });
+    }
+
+    #[inline(always)]
+    fn fill_block<S: Simd>(&self, simd: S, queue: &mut RenderQueue, block: VisibleBlock<'_>) {
+        let mut depths = f32x16::splat(simd, 0.0);
+        for axis in 0..3 {
+            depths +=
+                (f32x16::load_array_ref(simd, &block.boxes.center[axis]) - self.eye[axis]) * self.depth_axis[axis];
+        }
+        let (tags, slots) = (u32x16::load_array_ref(simd, block.tags), u32x16::load_array_ref(simd, block.ids));
+
+        // One round for each step among the lanes, which is nearly always one round.
+        let mut waiting = block.lanes;
+        while waiting != 0 {
+            let first = Tag(block.tags[waiting.trailing_zeros() as usize]);
+            let alike = waiting & (tags & !Tag::BATCH_MASK).simd_eq(first.0 & !Tag::BATCH_MASK).to_bitmask() as u16;
+            waiting &= !alike;
+            match first.only_step() {
+                Some(step) if self.steps.contains(step) => {
+                    queue.steps[step as usize].push_lanes(simd, alike, tags & Tag::BATCH_MASK, slots, depths);
+                }
+                Some(_) => {}
+                None => self.take_detour(queue, VisibleBlock { lanes: alike, ..block }, &depths.to_array()),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn take_detour(&self, queue: &mut RenderQueue, block: VisibleBlock<'_>, depths: &[f32; Boxes::LANES]) {
+        for lane in set_bits(block.lanes) {
+            let queued = self.batches.chain(Tag(block.tags[lane])).filter(|(_, batch)| self.steps.contains(batch.step));
+            for (number, batch) in queued {
+                queue.steps[batch.step as usize].push(number, block.ids[lane], depths[lane]);
+                if batch.requests_views {
+                    queue.requesters.push((number, block.ids[lane]));
+                }
+            }
+        }
+    }
+}

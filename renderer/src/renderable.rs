@@ -1,0 +1,110 @@
+//! Kinds of thing that can be drawn. Meshes are one; a game can add its own.
+
+use std::any::Any;
+use std::ops::Range;
+
+use crate::Aabb;
+use crate::gpu::IndirectWriter;
+use crate::sort::Draw;
+
+/// One of a [`Renderable`]'s shapes, numbered as the renderable likes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Shape(pub u32);
+
+/// The vertices that a renderable gives to shaders.
+///
+/// Vertex buffer 0 and shader location 0 are taken: they hold each instance's object number.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct VertexLayout {
+    /// Vertex buffers 1 and up.
+    pub buffers: &'static [wgpu::VertexBufferLayout<'static>],
+    /// How vertices make primitives.
+    pub topology: wgpu::PrimitiveTopology,
+}
+
+/// Something drawable: a set of shapes that share their buffers.
+///
+/// Register one with [`Scene::add_renderable`](crate::Scene::add_renderable), and name its shapes
+/// with [`Scene::add_geometry`](crate::Scene::add_geometry). Objects that show them are then culled,
+/// sorted and batched as meshes are.
+///
+/// ```
+/// use renderq_renderer::{glam::Vec3, *};
+///
+/// /// Regular polygons whose corners the shader computes. A shape is a number of sides.
+/// struct Polygons;
+///
+/// impl Renderable for Polygons {
+///     fn bounds(&self, _: Shape) -> Aabb {
+///         Aabb::from_center_size(Vec3::ZERO, Vec3::new(2.0, 2.0, 0.0))
+///     }
+///
+///     fn draw(&self, run: &mut DrawRun<'_, '_>) {
+///         for (Shape(sides), instances) in run.draws() {
+///             run.pass().draw(0..3 * sides, instances);
+///         }
+///     }
+/// }
+/// ```
+pub trait Renderable: Any + Send + Sync {
+    /// The vertices that it supplies: by default none. The answer must not change.
+    fn layout(&self) -> VertexLayout {
+        VertexLayout::default()
+    }
+
+    /// The box around a shape, before an object's transform.
+    fn bounds(&self, shape: Shape) -> Aabb;
+
+    /// Sets its index buffer and its vertex buffers, from slot 1.
+    fn bind(&self, _pass: &mut wgpu::RenderPass<'_>) {}
+
+    /// Draws a run of objects, in the order given. The pipeline and all bindings are set.
+    fn draw(&self, run: &mut DrawRun<'_, '_>);
+}
+
+/// Where a shape's indices are.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct IndexedShape {
+    /// Its part of the index buffer.
+    pub indices: Range<u32>,
+    /// What is added to each index.
+    pub base_vertex: i32,
+}
+
+/// Consecutive draws of one renderable with one pipeline and one set of bindings.
+pub struct DrawRun<'a, 'memory> {
+    pub(crate) pass: &'a mut wgpu::RenderPass<'static>,
+    pub(crate) draws: &'a [Draw],
+    pub(crate) indirect: &'a mut IndirectWriter<'memory>,
+}
+
+impl<'a> DrawRun<'a, '_> {
+    /// Each shape to draw, with its instances.
+    pub fn draws(&self) -> impl ExactSizeIterator<Item = (Shape, Range<u32>)> + use<'a> {
+        self.draws.iter().map(|draw| (draw.shape, draw.instances()))
+    }
+
+    /// The pass to draw into.
+    pub fn pass(&mut self) -> &mut wgpu::RenderPass<'static> {
+        self.pass
+    }
+
+    /// Draws the whole run from the bound index buffer: as a multi-draw where the device has that
+    /// natively, and one by one where not.
+    #[inline]
+    pub fn draw_indexed(&mut self, indices_of: impl Fn(Shape) -> IndexedShape) {
+        for draws in self.draws.chunks(IndirectWriter::MOST_DRAWS) {
+            let arguments = draws.iter().map(|draw| {
+                let IndexedShape { indices, base_vertex } = indices_of(draw.shape);
+                wgpu::util::DrawIndexedIndirectArgs {
+                    index_count: indices.end.saturating_sub(indices.start),
+                    instance_count: draw.instance_count,
+                    first_index: indices.start,
+                    base_vertex,
+                    first_instance: draw.first_instance,
+                }
+            });
+            self.indirect.draw(self.pass, arguments);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Edits of many objects at once.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use glam::Affine3A;
+use renderq_culling::for_each_selected;
+
+use super::objects::TransformRow;
+use super::{Object, Scene};
+use crate::sort::RadixSort;
+use crate::{BulkError, ObjectHandle, SceneError};
+
+/// The transforms that are worth a task of their own.
+const TRANSFORMS_PER_TASK: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    /// Slots, each with its place in the caller's list.
+    by_slot: Vec<(u32, u32)>,
+    sort: RadixSort<(u32, u32)>,
+}
+
+impl Scene {
+    /// Adds all of `objects`, or on an error none.
+    pub fn insert_many(&mut self, objects: impl IntoIterator<Item = Object>) -> Result<Vec<ObjectHandle>, BulkError> {
+        let objects = objects.into_iter();
+        let mut handles = Vec::with_capacity(objects.size_hint().0);
+        for (index, object) in objects.enumerate() {
+            match self.insert(object) {
+                Ok(handle) => handles.push(handle),
+                Err(cause) => return self.remove_many(&handles).and(Err(BulkError { index, cause })),
+            }
+        }
+        Ok(handles)
+    }
+
+    /// Removes all of `objects`, or if a handle is stale none. A handle may come twice.
+    pub fn remove_many(&mut self, objects: &[ObjectHandle]) -> Result<(), BulkError> {
+        self.check_all(objects)?;
+        // Only a handle that comes for the second time can fail now.
+        objects.iter().for_each(|&object| _ = self.remove(object));
+        Ok(())
+    }
+
+    /// Gives `objects[i]` the transform `transform_of(i)`, which is called from several threads.
+    /// It is fastest when the handles are sorted. Of a handle that comes twice, the last counts.
+    ///
+    /// If a handle is stale, nothing changes. An object whose transform is not finite stays where
+    /// it was, the others move, and the error names the first such object.
+    pub fn set_transforms(
+        &mut self,
+        objects: &[ObjectHandle],
+        transform_of: impl Fn(usize) -> Affine3A + Sync,
+    ) -> Result<(), BulkError> {
+        let _span = tracing::info_span!("set transforms").entered();
+        self.check_all(objects)?;
+        let first_refused = AtomicUsize::new(usize::MAX);
+        let write = |index: usize, row: &mut TransformRow| match TransformRow::new(transform_of(index)) {
+            Ok(new) => *row = new,
+            Err(_) => _ = first_refused.fetch_min(index, Ordering::Relaxed),
+        };
+
+        // Threads can share out the table only if its rows are visited in order.
+        let (rows, calls) = (&mut self.objects.transforms.rows, &mut vec![(); objects.len()]);
+        if objects.is_sorted_by_key(|object| object.index()) {
+            let slot_of = |k: usize| objects[k].index() as usize;
+            for_each_selected(rows, calls, TRANSFORMS_PER_TASK, slot_of, |k, row, ()| write(k, row));
+            self.changes.moved.extend(objects.iter().map(|object| object.index()));
+        } else {
+            let Scratch { by_slot, sort } = &mut self.bulk_scratch;
+            by_slot.clear();
+            by_slot.extend(objects.iter().map(|object| object.index()).zip(0..));
+            sort.sort(by_slot, |&(slot, _)| slot);
+            let slot_of = |k: usize| by_slot[k].0 as usize;
+            for_each_selected(rows, calls, TRANSFORMS_PER_TASK, slot_of, |k, row, ()| {
+                write(by_slot[k].1 as usize, row)
+            });
+            self.changes.moved.extend(by_slot.iter().map(|&(slot, _)| slot));
+        }
+        match first_refused.into_inner() {
+            usize::MAX => Ok(()),
+            index => Err(BulkError { index, cause: SceneError::OutOfRange("transform") }),
+        }
+    }
+
+    fn check_all(&self, objects: &[ObjectHandle]) -> Result<(), BulkError> {
+        let check =
+            |(index, &object)| self.objects.slots.check(object).map(drop).map_err(|cause| BulkError { index, cause });
+        objects.iter().enumerate().try_for_each(check)
+    }
+}

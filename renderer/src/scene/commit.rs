@@ -1,0 +1,151 @@
+//! Brings the graph and the device's tables up to date with what was edited.
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use renderq_culling::{Item, ItemId, SpatialGraph};
+
+use super::Scene;
+use super::materials::Materials;
+use super::objects::{Objects, Outline, Record, TransformRow, mirrors};
+use crate::gpu::{self, DirtySet, Upload};
+use crate::{Aabb, SceneError};
+
+/// The changed objects that are worth waking another thread for.
+const OBJECTS_PER_TASK: usize = 4096;
+
+/// What became of the queued edits.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct CommitReport {
+    /// How many were applied.
+    pub applied: usize,
+    /// Why each of the others was refused, in order.
+    pub refused: Vec<SceneError>,
+}
+
+/// Objects that the graph has yet to hear of.
+#[derive(Default)]
+pub(super) struct Changes {
+    pub(super) arrived: DirtySet,
+    /// Their transforms or bounds changed.
+    pub(super) moved: DirtySet,
+    arrived_ids: Vec<ItemId>,
+    moved_ids: Vec<ItemId>,
+    new_items: Vec<Item>,
+    /// Their transforms have begun or ceased to mirror.
+    flipped: Mutex<Vec<u32>>,
+}
+
+impl Changes {
+    pub(super) fn forget(&mut self, slot: u32) {
+        self.arrived.remove(slot);
+        self.moved.remove(slot);
+    }
+
+    /// Turns the sets into lists. Moved rows are marked for upload here, a group at a time.
+    fn list(&mut self, transforms_to_upload: &mut DirtySet) {
+        self.arrived_ids.clear();
+        self.arrived.drain(|group| group.append_rows(&mut self.arrived_ids, ItemId));
+        self.arrived_ids.iter().for_each(|id| self.moved.remove(id.0));
+        self.moved_ids.clear();
+        self.moved.drain(|group| {
+            transforms_to_upload.insert_group(group);
+            group.append_rows(&mut self.moved_ids, ItemId);
+        });
+    }
+
+    fn refit(&mut self, graph: &mut SpatialGraph, places: Places<'_>, records: &[Record]) {
+        let _span = tracing::info_span!("refit").entered();
+        let bounds_of = |ItemId(slot)| {
+            let (transform, outline) = (places.transforms[slot as usize].unpack(), places.outlines[slot as usize]);
+            if mirrors(&transform) != outline.is_mirrored() {
+                self.flipped.lock().push(slot);
+            }
+            places.geometry_bounds[outline.geometry() as usize].transformed(&transform)
+        };
+        let item = |&id: &ItemId| {
+            let record = &records[id.0 as usize];
+            Item { id, bounds: bounds_of(id), layers: record.seen_on(), tag: record.tag.0 }
+        };
+        self.arrived_ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut self.new_items);
+        let result = graph.update_many(&self.moved_ids, bounds_of).and(graph.insert_many(&self.new_items));
+        result.expect("the scene checks handles and numbers when it is edited");
+        graph.maintain();
+        // Keep what steady churn needs, not what loading the world did.
+        if self.new_items.len() > (graph.len() / 2).max(OBJECTS_PER_TASK) {
+            (self.new_items, self.arrived_ids) = Default::default();
+        }
+    }
+}
+
+/// What an object's bounds are computed from.
+#[derive(Clone, Copy)]
+struct Places<'a> {
+    transforms: &'a [TransformRow],
+    outlines: &'a [Outline],
+    geometry_bounds: &'a [Aabb],
+}
+
+impl Scene {
+    /// Applies the edits that have been queued so far. Every frame begins with this, so call it
+    /// only to use their handles, or see their errors, sooner.
+    pub fn commit(&mut self) -> CommitReport {
+        let mut report = CommitReport::default();
+        // Edits that arrive meanwhile wait, so that a busy thread cannot hold the frame up.
+        for _ in 0..self.queued.1.len() {
+            let Ok(edit) = self.queued.1.try_recv() else { break };
+            match edit.apply(self) {
+                Ok(()) => report.applied += 1,
+                Err(error) => report.refused.push(error),
+            }
+        }
+        report
+    }
+
+    /// Refits and uploads what changed, side by side.
+    pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>) {
+        let Self { objects, materials, changes, graph, .. } = self;
+        changes.list(&mut objects.transforms.mirror.dirty);
+        let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;
+        let transforms = &objects.transforms.rows;
+        let places = Places { transforms, outlines: &objects.outlines, geometry_bounds: &self.geometries.bounds };
+        let mut refit = || changes.refit(graph, places, &objects.records);
+        let mut upload_rows = || {
+            let _span = tracing::info_span!("upload").entered();
+            objects.transforms.mirror.upload(transforms, upload);
+            objects.materials.upload(upload);
+            objects.tints.upload(upload);
+            objects.parameters.upload(upload);
+            materials.table.upload(upload);
+        };
+        _ = if is_large { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
+
+        if upload.reallocated {
+            self.tables = bind_tables(&self.device, &self.objects, &self.materials);
+        }
+        self.rebatch_flipped();
+    }
+
+    fn rebatch_flipped(&mut self) {
+        let mut flipped = std::mem::take(self.changes.flipped.get_mut());
+        // Workers found them in any order, and batch numbers must not depend on that.
+        flipped.sort_unstable();
+        for slot in flipped.drain(..) {
+            let outline = &mut self.objects.outlines[slot as usize];
+            *outline = Outline::new(outline.geometry(), !outline.is_mirrored());
+            self.rebatch(slot);
+        }
+        *self.changes.flipped.get_mut() = flipped;
+    }
+}
+
+pub(super) fn bind_tables(device: &wgpu::Device, objects: &Objects, materials: &Materials) -> wgpu::BindGroup {
+    let buffers = [
+        &objects.transforms.mirror.buffer,
+        &objects.materials.mirror.buffer,
+        &objects.tints.mirror.buffer,
+        &objects.parameters.mirror.buffer,
+        &materials.table.mirror.buffer,
+    ];
+    gpu::bind_group(device, "tables", &gpu::layouts::tables(device), buffers.map(wgpu::Buffer::as_entire_binding))
+}

@@ -1,0 +1,46 @@
+//! The light that falls on everything.
+
+use glam::Vec3;
+
+use super::Scene;
+use crate::SceneError;
+use crate::error::check_range;
+
+/// A sun, and ambient light from above and below. Colours are linear and have no upper limit.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lighting {
+    /// The way that sunlight travels.
+    pub sun_direction: Vec3,
+    /// The sun's colour times its illuminance. At π, a white surface that faces it shows as 1.
+    pub sun: Vec3,
+    /// The radiance from above.
+    pub sky: Vec3,
+    /// The radiance from below.
+    pub ground: Vec3,
+}
+
+impl Default for Lighting {
+    fn default() -> Self {
+        Self {
+            sun_direction: Vec3::new(-0.3, -1.0, -0.5),
+            sun: Vec3::splat(3.0),
+            sky: Vec3::splat(0.2),
+            ground: Vec3::splat(0.1),
+        }
+    }
+}
+
+impl Scene {
+    /// The sun and the ambient light.
+    pub fn lighting(&self) -> Lighting {
+        self.lighting
+    }
+
+    /// Replaces the sun and the ambient light.
+    pub fn set_lighting(&mut self, lighting: Lighting) -> Result<(), SceneError> {
+        let Lighting { sun_direction, sun, sky, ground } = lighting;
+        check_range("lighting", bytemuck::cast_slice(&[sun_direction, sun, sky, ground]))?;
+        self.lighting = lighting;
+        Ok(())
+    }
+}

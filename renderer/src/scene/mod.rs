@@ -1,0 +1,95 @@
+//! The retained scene: objects, and the geometry, materials and textures that they share.
+
+mod bulk;
+mod commit;
+mod editor;
+mod geometry;
+mod lighting;
+mod materials;
+mod objects;
+mod textures;
+mod users;
+
+use crossbeam::channel::{Receiver, Sender};
+use renderq_culling::SpatialGraph;
+
+pub use commit::CommitReport;
+pub use editor::SceneEditor;
+pub use lighting::Lighting;
+pub use objects::Object;
+
+use crate::batch::Batches;
+use crate::handle::SceneId;
+
+/// Everything that can be drawn, kept from frame to frame.
+///
+/// Edits take effect in the next frame, which refits and uploads only what they changed. A refused
+/// edit leaves the scene as it was. Other threads edit through a [`SceneEditor`].
+///
+/// The scene keeps its objects and materials on the CPU too. It does not keep vertices or pixels.
+///
+/// ```
+/// use renderq_renderer::glam::{Affine3A, Vec3, Vec4};
+/// use renderq_renderer::*;
+///
+/// # let (device, _) = wgpu::Device::noop(&Default::default());
+/// let mut scene = Scene::new(&device);
+/// let ball = scene.add_mesh(&MeshData::sphere(0.5, 24))?;
+/// let steel = scene.add_material(StandardMaterial { metallic: 1.0, ..Default::default() })?;
+/// let object = scene.insert(Object::new(ball, steel, Affine3A::IDENTITY))?;
+///
+/// scene.set_transform(object, Affine3A::from_translation(Vec3::Y))?;
+/// scene.set_tint(object, Vec4::new(1.0, 0.2, 0.2, 1.0))?;
+/// scene.remove(object)?;
+/// assert_eq!(scene.remove(object), Err(SceneError::StaleHandle(HandleKind::Object)));
+/// # Ok::<(), SceneError>(())
+/// ```
+pub struct Scene {
+    pub(crate) id: SceneId,
+    pub(crate) device: wgpu::Device,
+    pub(crate) objects: objects::Objects,
+    pub(crate) geometries: geometry::Geometries,
+    pub(crate) materials: materials::Materials,
+    pub(crate) textures: textures::Textures,
+    pub(crate) batches: Batches,
+    pub(crate) graph: SpatialGraph,
+    /// The object and material tables, as bind group 1.
+    pub(crate) tables: wgpu::BindGroup,
+    lighting: Lighting,
+    changes: commit::Changes,
+    bulk_scratch: bulk::Scratch,
+    queued: (Sender<editor::Edit>, Receiver<editor::Edit>),
+}
+
+impl Scene {
+    /// An empty scene whose data will live on `device`.
+    pub fn new(device: &wgpu::Device) -> Self {
+        let id = SceneId::unique();
+        let (objects, materials) = (objects::Objects::new(id, device), materials::Materials::new(id, device));
+        Self {
+            id,
+            device: device.clone(),
+            tables: commit::bind_tables(device, &objects, &materials),
+            objects,
+            geometries: geometry::Geometries::new(id),
+            materials,
+            textures: textures::Textures::new(id, device),
+            batches: Batches::default(),
+            graph: SpatialGraph::new(),
+            lighting: Lighting::default(),
+            changes: commit::Changes::default(),
+            bulk_scratch: bulk::Scratch::default(),
+            queued: crossbeam::channel::unbounded(),
+        }
+    }
+
+    /// The number of objects.
+    pub fn len(&self) -> usize {
+        self.objects.slots.len()
+    }
+
+    /// Whether there are no objects.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}

@@ -1,0 +1,308 @@
+//! Objects, and edits of one at a time.
+
+use glam::{Affine3A, Mat3A, Vec3A, Vec4};
+use renderq_culling::ItemId;
+
+use super::Scene;
+use super::users::UserIndex;
+use crate::batch::{Look, Tag};
+use crate::error::check_range;
+use crate::gpu::Column;
+use crate::handle::{SceneId, Slots, grown_to, kind};
+use crate::{GeometryHandle, Layers, MaterialHandle, ObjectHandle, SceneError};
+
+/// A geometry placed in the scene with a material.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Object {
+    /// What it shows.
+    pub geometry: GeometryHandle,
+    /// What it is drawn with.
+    pub material: MaterialHandle,
+    /// From its own space to world space. It may scale, shear and mirror.
+    pub transform: Affine3A,
+    /// Multiplied into the base colour and opacity. It never splits a draw.
+    pub tint: Vec4,
+    /// What `object_parameters` returns in shaders. They never split a draw.
+    pub parameters: Vec4,
+    /// The layers that it is on.
+    pub layers: Layers,
+    /// Whether any view may see it.
+    pub visible: bool,
+    /// A value of the game's, such as an entity.
+    pub user_data: u64,
+}
+
+impl Object {
+    /// A visible, untinted object on the default layer.
+    pub fn new(geometry: GeometryHandle, material: MaterialHandle, transform: Affine3A) -> Self {
+        let (tint, parameters) = (Vec4::ONE, Vec4::ZERO);
+        Self { geometry, material, transform, tint, parameters, layers: Layers::DEFAULT, visible: true, user_data: 0 }
+    }
+}
+
+/// A transform as shaders read it: three columns, with the translation in their w.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(super) struct TransformRow([Vec4; 3]);
+
+impl TransformRow {
+    #[inline]
+    pub(super) fn new(Affine3A { matrix3: m, translation: t }: Affine3A) -> Result<Self, SceneError> {
+        let columns = [m.x_axis.extend(t.x), m.y_axis.extend(t.y), m.z_axis.extend(t.z)];
+        check_range("transform", bytemuck::cast_slice(&columns)).map(|()| Self(columns))
+    }
+
+    #[inline]
+    pub(super) fn unpack(&self) -> Affine3A {
+        let [x, y, z] = self.0;
+        let matrix3 = Mat3A::from_cols(Vec3A::from_vec4(x), Vec3A::from_vec4(y), Vec3A::from_vec4(z));
+        Affine3A { matrix3, translation: Vec3A::new(x.w, y.w, z.w) }
+    }
+}
+
+/// All that refitting reads of an object but its transform.
+///
+/// ```text
+///      31       30..0
+/// | mirrored | geometry |
+/// ```
+#[derive(Clone, Copy, Default)]
+pub(super) struct Outline(u32);
+
+impl Outline {
+    pub(super) const GEOMETRIES: u32 = 1 << 31;
+
+    pub(super) fn new(geometry: u32, mirrored: bool) -> Self {
+        Self(geometry | if mirrored { Self::GEOMETRIES } else { 0 })
+    }
+
+    #[inline]
+    pub(super) fn geometry(self) -> u32 {
+        self.0 % Self::GEOMETRIES
+    }
+
+    #[inline]
+    pub(super) fn is_mirrored(self) -> bool {
+        self.0 >= Self::GEOMETRIES
+    }
+}
+
+#[inline]
+pub(super) fn mirrors(transform: &Affine3A) -> bool {
+    transform.matrix3.determinant() < 0.0
+}
+
+/// What is read only when an object is edited.
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    pub(super) tag: Tag,
+    layers: Layers,
+    visible: bool,
+    among_geometry_users: UserIndex,
+    among_material_users: UserIndex,
+    /// Counts up with each insertion, and breaks ties of depth.
+    serial: u64,
+    user_data: u64,
+}
+
+impl Record {
+    pub(super) fn seen_on(&self) -> Layers {
+        if self.visible { self.layers } else { Layers::NONE }
+    }
+}
+
+/// Columns, indexed by an object's slot.
+pub(crate) struct Objects {
+    pub(crate) slots: Slots<kind::Object>,
+    pub(super) transforms: Column<TransformRow>,
+    pub(super) materials: Column<u32>,
+    pub(super) tints: Column<Vec4>,
+    pub(super) parameters: Column<Vec4>,
+    pub(super) outlines: Vec<Outline>,
+    pub(super) records: Vec<Record>,
+    insertions: u64,
+}
+
+impl Objects {
+    pub(super) fn new(scene: SceneId, device: &wgpu::Device) -> Self {
+        Self {
+            slots: Slots::new(scene, Column::<TransformRow>::capacity(device).min(ItemId::MAX.0)),
+            transforms: Column::new(device, "object transforms", bytemuck::Zeroable::zeroed()),
+            materials: Column::new(device, "object materials", 0),
+            tints: Column::new(device, "object tints", Vec4::ONE),
+            parameters: Column::new(device, "object parameters", Vec4::ZERO),
+            outlines: Vec::new(),
+            records: Vec::new(),
+            insertions: 0,
+        }
+    }
+
+    /// Less for objects that were inserted earlier.
+    pub(crate) fn serial(&self, slot: u32) -> u64 {
+        self.records[slot as usize].serial
+    }
+}
+
+impl Scene {
+    /// Adds an object.
+    pub fn insert(&mut self, object: Object) -> Result<ObjectHandle, SceneError> {
+        let handle = self.objects.slots.reservations.reserve()?;
+        self.insert_reserved(handle, &object).map(|()| handle)
+    }
+
+    /// Removes an object.
+    pub fn remove(&mut self, object: ObjectHandle) -> Result<(), SceneError> {
+        let slot = self.objects.slots.check(object)?;
+        self.leave_users(slot);
+        self.batches.release(self.objects.records[slot as usize].tag);
+        self.changes.forget(slot);
+        // An object joins the graph at the commit after its insertion.
+        _ = self.graph.remove(ItemId(slot));
+        self.objects.slots.vacate(object);
+        Ok(())
+    }
+
+    /// An object as it is now.
+    pub fn object(&self, object: ObjectHandle) -> Result<Object, SceneError> {
+        let (objects, slot) = (&self.objects, self.objects.slots.check(object)?);
+        let Record { layers, visible, user_data, .. } = objects.records[slot as usize];
+        Ok(Object {
+            geometry: self.geometries.arena.handle_in_use(objects.outlines[slot as usize].geometry()),
+            material: self.materials.arena.handle_in_use(objects.materials.get(slot)),
+            transform: objects.transforms.get(slot).unpack(),
+            tint: objects.tints.get(slot),
+            parameters: objects.parameters.get(slot),
+            layers,
+            visible,
+            user_data,
+        })
+    }
+
+    /// Moves an object. For many, [`set_transforms`](Self::set_transforms) is faster.
+    #[inline]
+    pub fn set_transform(&mut self, object: ObjectHandle, transform: Affine3A) -> Result<(), SceneError> {
+        let slot = self.objects.slots.check(object)?;
+        self.objects.transforms.rows[slot as usize] = TransformRow::new(transform)?;
+        self.changes.moved.insert(slot);
+        Ok(())
+    }
+
+    /// Changes an object's [tint](Object::tint).
+    pub fn set_tint(&mut self, object: ObjectHandle, tint: Vec4) -> Result<(), SceneError> {
+        let slot = self.objects.slots.check(object)?;
+        check_range("tint", tint.as_ref()).map(|()| self.objects.tints.update(slot, tint))
+    }
+
+    /// Changes an object's [values for shaders](Object::parameters).
+    pub fn set_parameters(&mut self, object: ObjectHandle, parameters: Vec4) -> Result<(), SceneError> {
+        let slot = self.objects.slots.check(object)?;
+        check_range("parameters", parameters.as_ref()).map(|()| self.objects.parameters.update(slot, parameters))
+    }
+
+    /// Puts an object on other layers.
+    pub fn set_layers(&mut self, object: ObjectHandle, layers: Layers) -> Result<(), SceneError> {
+        self.edit_visibility(object, |record| record.layers = layers)
+    }
+
+    /// Shows or hides an object.
+    pub fn set_visible(&mut self, object: ObjectHandle, visible: bool) -> Result<(), SceneError> {
+        self.edit_visibility(object, |record| record.visible = visible)
+    }
+
+    /// Gives an object another material.
+    pub fn set_material(&mut self, object: ObjectHandle, material: MaterialHandle) -> Result<(), SceneError> {
+        let (slot, material) = (self.objects.slots.check(object)?, self.materials.arena.slots.check(material)?);
+        self.reassign(slot, self.objects.outlines[slot as usize].geometry(), material);
+        Ok(())
+    }
+
+    /// Gives an object another geometry.
+    pub fn set_geometry(&mut self, object: ObjectHandle, geometry: GeometryHandle) -> Result<(), SceneError> {
+        let (slot, geometry) = (self.objects.slots.check(object)?, self.geometries.arena.slots.check(geometry)?);
+        self.reassign(slot, geometry, self.objects.materials.get(slot));
+        self.changes.moved.insert(slot);
+        Ok(())
+    }
+
+    /// Inserts `object` behind a reserved handle, or gives the handle up.
+    pub(super) fn insert_reserved(&mut self, handle: ObjectHandle, object: &Object) -> Result<(), SceneError> {
+        let (geometry, material, transform) =
+            self.check_object(object).inspect_err(|_| self.objects.slots.reservations.release(handle))?;
+        let (slot, outline) = (handle.index(), Outline::new(geometry, mirrors(&object.transform)));
+        let record = Record {
+            tag: self.acquire_batches(outline, material),
+            layers: object.layers,
+            visible: object.visible,
+            among_geometry_users: self.geometries.arena[geometry].users.add(slot),
+            among_material_users: self.materials.arena[material].users.add(slot),
+            serial: self.objects.insertions,
+            user_data: object.user_data,
+        };
+        let objects = &mut self.objects;
+        objects.insertions += 1;
+        objects.slots.occupy(handle);
+        *grown_to(&mut objects.records, slot, || record) = record;
+        *grown_to(&mut objects.outlines, slot, || outline) = outline;
+        objects.transforms.set(slot, transform);
+        objects.materials.set(slot, material);
+        objects.tints.update(slot, object.tint);
+        objects.parameters.update(slot, object.parameters);
+        self.changes.arrived.insert(slot);
+        Ok(())
+    }
+
+    fn check_object(&self, object: &Object) -> Result<(u32, u32, TransformRow), SceneError> {
+        check_range("tint", object.tint.as_ref())?;
+        check_range("parameters", object.parameters.as_ref())?;
+        Ok((
+            self.geometries.arena.slots.check(object.geometry)?,
+            self.materials.arena.slots.check(object.material)?,
+            TransformRow::new(object.transform)?,
+        ))
+    }
+
+    fn edit_visibility(&mut self, object: ObjectHandle, edit: impl FnOnce(&mut Record)) -> Result<(), SceneError> {
+        let slot = self.objects.slots.check(object)?;
+        let record = &mut self.objects.records[slot as usize];
+        edit(record);
+        // One that is not yet in the graph enters it as its record then says.
+        _ = self.graph.set_layers(ItemId(slot), record.seen_on());
+        Ok(())
+    }
+
+    fn reassign(&mut self, slot: u32, geometry: u32, material: u32) {
+        self.leave_users(slot);
+        let (record, outline) = (&mut self.objects.records[slot as usize], &mut self.objects.outlines[slot as usize]);
+        record.among_geometry_users = self.geometries.arena[geometry].users.add(slot);
+        record.among_material_users = self.materials.arena[material].users.add(slot);
+        *outline = Outline::new(geometry, outline.is_mirrored());
+        self.objects.materials.update(slot, material);
+        self.rebatch(slot);
+    }
+
+    /// Puts an object in the batches that its outline and material now call for.
+    pub(super) fn rebatch(&mut self, slot: u32) {
+        let tag = self.acquire_batches(self.objects.outlines[slot as usize], self.objects.materials.get(slot));
+        self.batches.release(std::mem::replace(&mut self.objects.records[slot as usize].tag, tag));
+        // One that is not yet in the graph enters it as its record then says.
+        _ = self.graph.set_tag(ItemId(slot), tag.0);
+    }
+
+    fn acquire_batches(&mut self, outline: Outline, material: u32) -> Tag {
+        let material = &self.materials.arena[material];
+        let look = Look { bindings: material.bindings, geometry: outline.geometry(), mirrored: outline.is_mirrored() };
+        self.batches.acquire(&material.effects, look)
+    }
+
+    fn leave_users(&mut self, slot: u32) {
+        let objects = &mut self.objects;
+        let Record { among_geometry_users, among_material_users, .. } = objects.records[slot as usize];
+        let geometry = objects.outlines[slot as usize].geometry();
+        if let Some(moved) = self.geometries.arena[geometry].users.remove(among_geometry_users) {
+            objects.records[moved as usize].among_geometry_users = among_geometry_users;
+        }
+        if let Some(moved) = self.materials.arena[objects.materials.get(slot)].users.remove(among_material_users) {
+            objects.records[moved as usize].among_material_users = among_material_users;
+        }
+    }
+}

@@ -1,0 +1,69 @@
+// glTF's metallic-roughness model, under the sun and ambient light.
+
+import renderq::view::view;
+
+const PI = 3.14159265;
+
+struct Surface {
+    base_color: vec3f,
+    metallic: f32,
+    roughness: f32,
+    // How much ambient light reaches it.
+    occlusion: f32,
+    normal: vec3f,
+    to_eye: vec3f,
+}
+
+// The radiance that leaves a surface for the eye.
+fn shade(surface: Surface) -> vec3f {
+    return reflected(surface, view.to_sun) * view.sun_light + ambient(surface) * surface.occlusion;
+}
+
+// The share of the light from one direction that reaches the eye: GGX, with height-correlated
+// Smith visibility and Schlick's Fresnel, over a Lambertian base.
+fn reflected(surface: Surface, to_light: vec3f) -> vec3f {
+    let between = to_light + surface.to_eye;
+    let halfway = between * inverseSqrt(max(dot(between, between), 1e-12));
+    let n_l = saturate(dot(surface.normal, to_light));
+    let n_v = max(dot(surface.normal, surface.to_eye), 1e-4);
+    let n_h = saturate(dot(surface.normal, halfway));
+    // Any smoother, and a light without area would have no highlight at all.
+    let roughness = clamp(surface.roughness, 0.045, 1.0);
+    let alpha_2 = roughness * roughness * roughness * roughness;
+
+    let spread = n_h * n_h * (alpha_2 - 1) + 1;
+    let distribution = alpha_2 / (PI * spread * spread);
+    let visibility = 0.5 / (n_l * sqrt(mix(n_v * n_v, 1, alpha_2)) + n_v * sqrt(mix(n_l * n_l, 1, alpha_2)));
+    let grazing = fifth_power(1 - saturate(dot(surface.to_eye, halfway)));
+    let specular = mix(head_on_reflectance(surface), vec3f(1), grazing) * (distribution * visibility);
+    let diffuse = diffuse_color(surface) * ((1 - mix(0.04, 1, grazing)) / PI);
+    return (diffuse + specular) * n_l;
+}
+
+// Light from a sky above and a ground below. What is not mirrored enters the surface, so a white
+// one under even light stays white.
+fn ambient(surface: Surface) -> vec3f {
+    let head_on = head_on_reflectance(surface);
+    let grazing = fifth_power(1 - saturate(dot(surface.normal, surface.to_eye)));
+    let mirrored = mix(head_on, max(head_on, vec3f(1 - surface.roughness)), grazing);
+    let direction = mix(reflect(-surface.to_eye, surface.normal), surface.normal, surface.roughness * surface.roughness);
+    let horizon_width = max(surface.roughness, 0.05);
+    return mirrored * surroundings(clamp(direction.y / horizon_width, -1, 1))
+        + (1 - mirrored) * diffuse_color(surface) * surroundings(surface.normal.y);
+}
+
+fn surroundings(upness: f32) -> vec3f {
+    return mix(view.ground_light, view.sky_light, upness * 0.5 + 0.5);
+}
+
+fn head_on_reflectance(surface: Surface) -> vec3f {
+    return mix(vec3f(0.04), surface.base_color, surface.metallic);
+}
+
+fn diffuse_color(surface: Surface) -> vec3f {
+    return surface.base_color * (1 - surface.metallic);
+}
+
+fn fifth_power(x: f32) -> f32 {
+    return x * x * x * x * x;
+}

@@ -1,0 +1,71 @@
+// The object table, for vertex shaders. An instance's object arrives at `@location(0)` as a u32.
+
+import renderq::view::view;
+
+// Three columns of the matrix, with the translation in their w.
+@group(1) @binding(0) var<storage> transforms: array<mat3x4f>;
+@group(1) @binding(1) var<storage> materials: array<u32>;
+// These two reach only as far as the last object that has set its own.
+@group(1) @binding(2) var<storage> tints: array<vec4f>;
+@group(1) @binding(3) var<storage> parameters: array<vec4f>;
+
+struct Transform {
+    linear: mat3x3f,
+    // Relative to the eye.
+    origin: vec3f,
+}
+
+fn object_transform(object: u32) -> Transform {
+    let m = transforms[object];
+    return Transform(mat3x3f(m[0].xyz, m[1].xyz, m[2].xyz), vec3f(m[0].w, m[1].w, m[2].w) - view.eye);
+}
+
+fn object_material(object: u32) -> u32 {
+    return materials[object];
+}
+
+fn object_tint(object: u32) -> vec4f {
+    if object >= arrayLength(&tints) {
+        return vec4f(1);
+    }
+    return tints[object];
+}
+
+fn object_parameters(object: u32) -> vec4f {
+    if object >= arrayLength(&parameters) {
+        return vec4f(0);
+    }
+    return parameters[object];
+}
+
+fn relative_position(transform: Transform, local: vec3f) -> vec3f {
+    return transform.linear * local + transform.origin;
+}
+
+// Return it as `@invariant`, so that every pass computes the same depth.
+fn clip_position(transform: Transform, local: vec3f) -> vec4f {
+    return view.clip_from_relative * vec4f(relative_position(transform, local), 1);
+}
+
+// The matrix scaled so that products of its columns neither overflow nor vanish.
+fn rescaled(m: mat3x3f) -> mat3x3f {
+    let longest = max(abs(m[0]), max(abs(m[1]), abs(m[2])));
+    return m * (1 / max(max(longest.x, longest.y), max(longest.z, 1e-30)));
+}
+
+// -1 for a mirrored object, and otherwise 1.
+fn handedness(transform: Transform) -> f32 {
+    return select(1.0, -1.0, determinant(rescaled(transform.linear)) < 0);
+}
+
+// A unit normal under any affine transform. Zero stays zero.
+fn world_normal(transform: Transform, local: vec3f) -> vec3f {
+    let m = rescaled(transform.linear);
+    let normal = mat3x3f(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1])) * local;
+    return normal * (handedness(transform) * inverseSqrt(max(dot(normal, normal), 1e-36)));
+}
+
+// A tangent, with its handedness in w.
+fn world_tangent(transform: Transform, local: vec4f) -> vec4f {
+    return vec4f(rescaled(transform.linear) * local.xyz, local.w * handedness(transform));
+}

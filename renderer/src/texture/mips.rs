@@ -1,0 +1,115 @@
+//! Halves images. Colours are averaged as light, and weighted by opacity so that the hidden colour
+//! of clear texels does not darken the edges of cut-outs.
+
+use std::sync::LazyLock;
+
+use glam::{UVec2, Vec4};
+
+use super::{ColorSpace, level_size};
+
+/// The weight of a clear texel. It is not zero, because opaque materials show its colour.
+const CLEAR_WEIGHT: f32 = 1.0 / 256.0;
+/// Fine enough to tell the darkest sRGB values apart.
+const LINEAR_STEPS: usize = 1 << 14;
+
+struct SrgbTables {
+    to_linear: [f32; 256],
+    from_linear: Vec<u8>,
+}
+
+static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
+    let decode = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
+    let boundaries: Vec<f32> = (0..255u8).map(|byte| decode((f32::from(byte) + 0.5) / 255.0)).collect();
+    let encode = |step| boundaries.partition_point(|&boundary| boundary <= step as f32 / LINEAR_STEPS as f32) as u8;
+    SrgbTables {
+        to_linear: std::array::from_fn(|byte| decode(byte as f32 / 255.0)),
+        from_linear: (0..=LINEAR_STEPS).map(encode).collect(),
+    }
+});
+
+/// The next smaller mipmap.
+pub(super) fn halve(texels: &[[u8; 4]], size: UVec2, color_space: ColorSpace) -> Vec<[u8; 4]> {
+    match color_space {
+        ColorSpace::Linear => box_filter(
+            texels,
+            size,
+            |texel| Vec4::from(texel.map(f32::from)),
+            |mean| (mean + 0.5).to_array().map(|value| value as u8),
+        ),
+        ColorSpace::Srgb => {
+            let tables = &*SRGB;
+            let decode = |[r, g, b, alpha]: [u8; 4]| {
+                let [r, g, b] = [r, g, b].map(|byte| tables.to_linear[usize::from(byte)]);
+                Vec4::new(r, g, b, 1.0) * (f32::from(alpha) / 255.0 + CLEAR_WEIGHT)
+            };
+            let encode = |mean: Vec4| {
+                let steps = (mean.truncate() * (LINEAR_STEPS as f32 / mean.w) + 0.5).to_array();
+                let [r, g, b] = steps.map(|step| tables.from_linear[(step as usize).min(LINEAR_STEPS)]);
+                [r, g, b, ((mean.w - CLEAR_WEIGHT) * 255.0 + 0.5) as u8]
+            };
+            box_filter(texels, size, decode, encode)
+        }
+    }
+}
+
+fn box_filter(
+    texels: &[[u8; 4]],
+    size: UVec2,
+    decode: impl Fn([u8; 4]) -> Vec4,
+    encode: impl Fn(Vec4) -> [u8; 4],
+) -> Vec<[u8; 4]> {
+    let (half, width) = (level_size(size, 1), size.x as usize);
+    let mut halved = Vec::with_capacity(half.element_product() as usize);
+    let mut line = vec![Vec4::ZERO; width];
+    for y in 0..half.y {
+        line.fill(Vec4::ZERO);
+        for (row, weight) in footprint(y, size.y) {
+            line.iter_mut().zip(&texels[row * width..]).for_each(|(sum, &texel)| *sum += decode(texel) * weight);
+        }
+        halved.extend((0..half.x).map(|x| encode(footprint(x, size.x).map(|(at, weight)| line[at] * weight).sum())));
+    }
+    halved
+}
+
+/// The texels along one axis that a halved texel covers, and their shares. An odd length makes
+/// it reach into a third, so that none is left out.
+#[inline]
+fn footprint(index: u32, length: u32) -> impl Iterator<Item = (usize, f32)> {
+    let half = length / 2;
+    let (weights, count) = match length {
+        1 => ([1.0; 3], 1),
+        _ if length.is_multiple_of(2) => ([0.5; 3], 2),
+        _ => ([half - index, half, index + 1].map(|share| share as f32 / length as f32), 3),
+    };
+    (2 * index as usize..).zip(weights).take(count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn black_and_white_average_as_light_only_in_srgb() {
+        let texels = [[0, 0, 0, 255], [255; 4]];
+        assert_eq!(halve(&texels, UVec2::new(2, 1), ColorSpace::Srgb), [[188, 188, 188, 255]]);
+        assert_eq!(halve(&texels, UVec2::new(1, 2), ColorSpace::Linear), [[128, 128, 128, 255]]);
+    }
+
+    #[test]
+    fn clear_texels_do_not_darken_their_neighbours() {
+        assert_eq!(halve(&[[0; 4], [255, 0, 0, 254]], UVec2::new(2, 1), ColorSpace::Srgb), [[255, 0, 0, 127]]);
+    }
+
+    #[test]
+    fn odd_sizes_lose_no_texel() {
+        let texels = [0, 0, 0, 0, 250].map(|value| [value; 4]);
+        assert_eq!(halve(&texels, UVec2::new(5, 1), ColorSpace::Linear), [[0; 4], [100; 4]]);
+    }
+
+    #[test]
+    fn an_even_colour_stays_as_it_is() {
+        for value in 0..=255 {
+            assert_eq!(halve(&[[value; 4]; 9], UVec2::splat(3), ColorSpace::Srgb), [[value; 4]]);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Textures of one size and format share array textures, so that their objects share draws.
+
+use foldhash::HashMap;
+use glam::UVec2;
+
+use super::{ColorSpace, TextureData, check_size, level_size};
+use crate::{TextureError, gpu};
+
+/// Each new page of a class is as large as all before it, within these sizes. So a lone texture
+/// wastes little, and one of 2048² or more stands alone.
+const PAGE_BYTES: std::ops::Range<u64> = 1 << 18..1 << 25;
+/// The material table has 16 bits for a layer.
+const MOST_LAYERS: u32 = 1 << u16::BITS;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct PageId(u64);
+
+#[derive(Clone, Copy)]
+pub(crate) struct TexturePlace {
+    pub(crate) page: PageId,
+    pub(crate) layer: u16,
+}
+
+type Class = (UVec2, ColorSpace);
+
+struct Page {
+    view: wgpu::TextureView,
+    /// The host's own textures have none, and take no others in.
+    class: Option<Class>,
+    layers: u32,
+    free_layers: Vec<u16>,
+}
+
+#[derive(Default)]
+struct ClassPages {
+    with_room: Vec<PageId>,
+    layers: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct TexturePages {
+    pages: HashMap<PageId, Page>,
+    classes: HashMap<Class, ClassPages>,
+    pages_made: u64,
+}
+
+impl TexturePages {
+    pub(crate) fn view(&self, page: PageId) -> &wgpu::TextureView {
+        &self.pages[&page].view
+    }
+
+    pub(crate) fn add(&mut self, device: &wgpu::Device, data: &TextureData) -> Result<TexturePlace, TextureError> {
+        check_size(device, data.size)?;
+        let class = (data.size, data.color_space);
+        let open = self.classes.entry(class).or_default().with_room.last().copied();
+        let place = self.take_layer(open, device, data);
+        for (mip_level, texels) in (0..).zip(&data.levels) {
+            let size = level_size(data.size, mip_level);
+            device.queue().write_texture(
+                wgpu::TexelCopyTextureInfo {
+                    mip_level,
+                    origin: wgpu::Origin3d { x: 0, y: 0, z: place.layer.into() },
+                    ..self.view(place.page).texture().as_image_copy()
+                },
+                texels.as_flattened(),
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * size.x), rows_per_image: None },
+                wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+            );
+        }
+        Ok(place)
+    }
+
+    /// Shows the first layer of a texture that the host owns.
+    pub(crate) fn add_external(
+        &mut self,
+        device: &wgpu::Device,
+        texture: &wgpu::Texture,
+    ) -> Result<TexturePlace, TextureError> {
+        let sample_type = texture.format().sample_type(None, Some(device.features()));
+        if texture.dimension() != wgpu::TextureDimension::D2
+            || texture.sample_count() != 1
+            || !texture.usage().contains(wgpu::TextureUsages::TEXTURE_BINDING)
+            || sample_type != Some(wgpu::TextureSampleType::Float { filterable: true })
+        {
+            return Err(TextureError::NotSampleable);
+        }
+        Ok(TexturePlace { page: self.add_page(texture, None, 1), layer: 0 })
+    }
+
+    pub(crate) fn remove(&mut self, place: TexturePlace) {
+        let page = self.pages.get_mut(&place.page).expect("a texture keeps its page alive");
+        page.free_layers.push(place.layer);
+        let is_empty = page.class.is_none() || page.free_layers.len() == page.layers as usize;
+        if let Some(class) = page.class.and_then(|class| self.classes.get_mut(&class)) {
+            if is_empty {
+                class.with_room.retain(|&other| other != place.page);
+                class.layers -= page.layers;
+            } else if page.free_layers.len() == 1 {
+                class.with_room.push(place.page);
+            }
+        }
+        if is_empty {
+            self.pages.remove(&place.page);
+        }
+    }
+
+    /// Takes a layer of the `open` page, or of a new one.
+    fn take_layer(&mut self, open: Option<PageId>, device: &wgpu::Device, data: &TextureData) -> TexturePlace {
+        let id = open.unwrap_or_else(|| self.add_pooled_page(device, data));
+        let page = self.pages.get_mut(&id).expect("pages with room exist");
+        let layer = page.free_layers.pop().expect("the page has room");
+        if page.free_layers.is_empty() {
+            self.classes.entry((data.size, data.color_space)).or_default().with_room.pop();
+        }
+        TexturePlace { page: id, layer }
+    }
+
+    fn add_pooled_page(&mut self, device: &wgpu::Device, data: &TextureData) -> PageId {
+        let class = (data.size, data.color_space);
+        let layer_bytes: u64 = data.levels.iter().map(|level| size_of_val(&level[..]) as u64).sum();
+        let bytes = (u64::from(self.classes[&class].layers) * layer_bytes).clamp(PAGE_BYTES.start, PAGE_BYTES.end);
+        let layers = ((bytes / layer_bytes) as u32).clamp(1, device.limits().max_texture_array_layers.min(MOST_LAYERS));
+
+        let format = match data.color_space {
+            ColorSpace::Srgb => wgpu::TextureFormat::Rgba8UnormSrgb,
+            ColorSpace::Linear => wgpu::TextureFormat::Rgba8Unorm,
+        };
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        let mut descriptor = gpu::texture_descriptor("texture page", data.size, format, usage);
+        descriptor.size.depth_or_array_layers = layers;
+        descriptor.mip_level_count = data.levels.len() as u32;
+
+        let id = self.add_page(&device.create_texture(&descriptor), Some(class), layers);
+        let pages = self.classes.entry(class).or_default();
+        pages.with_room.push(id);
+        pages.layers += layers;
+        id
+    }
+
+    fn add_page(&mut self, texture: &wgpu::Texture, class: Option<Class>, layers: u32) -> PageId {
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2Array),
+            usage: Some(wgpu::TextureUsages::TEXTURE_BINDING),
+            array_layer_count: Some(layers),
+            ..Default::default()
+        });
+        self.pages_made += 1;
+        let free_layers = (0..layers).rev().map(|layer| layer as u16).collect();
+        self.pages.insert(PageId(self.pages_made), Page { view, class, layers, free_layers });
+        PageId(self.pages_made)
+    }
+}
