@@ -8,9 +8,9 @@
 //! use renderq_renderer::glam::{Affine3A, Vec3};
 //! use renderq_renderer::*;
 //!
-//! # let (device, _) = wgpu::Device::noop(&Default::default());
+//! # let (device, queue) = wgpu::Device::noop(&Default::default());
 //! # let target = Target::offscreen(&device, 64, 64)?.view().clone();
-//! let mut scene = Scene::new(&device);
+//! let mut scene = Scene::new(&device, &queue);
 //! let cube = scene.add_mesh(&MeshData::cuboid(Vec3::ONE))?;
 //! let grey = scene.add_material(StandardMaterial::default())?;
 //! scene.insert(Object::new(cube, grey, Affine3A::IDENTITY))?;

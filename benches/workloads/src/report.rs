@@ -1,5 +1,6 @@
 //! What a timed run reports.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -80,6 +81,18 @@ pub struct Report {
     pub command_buffers: usize,
     /// A hash of the sorted draw order, in hexadecimal.
     pub order_hash: String,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { timing, stages, visible, views, draws, command_buffers, .. } = self;
+        let Timing { mean_ms, frame_ms, p99_ms, first_frame_ms, .. } = timing;
+        let Stages { edit, commit, cull, sort, record, submit } = stages;
+        writeln!(f, "{visible} visible, {views} view(s), {draws} draws, {command_buffers} command buffers")?;
+        writeln!(f, "frame ms: mean {mean_ms:.3}, median {frame_ms:.3}, p99 {p99_ms:.3}, first {first_frame_ms:.0}")?;
+        write!(f, "stage ms: edit {edit:.3}, commit {commit:.3}, cull {cull:.3}, ")?;
+        write!(f, "sort {sort:.3}, record {record:.3}, submit {submit:.3}")
+    }
 }
 
 #[cfg(test)]

@@ -78,10 +78,9 @@ impl RenderingProcess {
 
     /// Draws `views` of `scene`, in order, with one submit.
     pub fn render(&mut self, scene: &mut Scene, views: &[View]) -> Result<&FrameStats, FrameError> {
-        let queue = self.device.queue();
         let command_buffers = self.record(scene, views)?;
         let (_span, started) = (tracing::info_span!("submit").entered(), Instant::now());
-        queue.submit(command_buffers);
+        scene.queue.submit(command_buffers);
         self.stats.times.submit = started.elapsed();
         Ok(&self.stats)
     }
@@ -95,7 +94,7 @@ impl RenderingProcess {
     /// ```
     /// # use renderq_renderer::*;
     /// # let (device, queue) = wgpu::Device::noop(&Default::default());
-    /// # let (mut scene, mut process) = (Scene::new(&device), RenderingProcess::forward(&device));
+    /// # let (mut scene, mut process) = (Scene::new(&device, &queue), RenderingProcess::forward(&device));
     /// # let view = View::new(Camera::default(), Target::offscreen(&device, 8, 8)?);
     /// let hud = device.create_command_encoder(&Default::default());
     /// queue.submit(process.record(&mut scene, &[view])?.chain([hud.finish()]));

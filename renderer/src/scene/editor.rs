@@ -42,8 +42,8 @@ impl Edit {
 /// use renderq_renderer::glam::{Affine3A, Vec3};
 /// use renderq_renderer::*;
 ///
-/// # let (device, _) = wgpu::Device::noop(&Default::default());
-/// let mut scene = Scene::new(&device);
+/// # let (device, queue) = wgpu::Device::noop(&Default::default());
+/// let mut scene = Scene::new(&device, &queue);
 /// let editor = scene.editor();
 /// let loader = std::thread::spawn(move || {
 ///     let mesh = editor.add_mesh(&MeshData::cuboid(Vec3::ONE))?;

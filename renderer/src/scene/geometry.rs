@@ -69,15 +69,14 @@ impl Geometries {
     }
 
     /// Copies a mesh into the first page with room.
-    fn store(&mut self, device: &wgpu::Device, mesh: &PackedMesh) -> Result<Source, SceneError> {
-        let queue = device.queue();
+    fn store(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, mesh: &PackedMesh) -> Result<Source, SceneError> {
         for &(renderable, _) in &self.mesh_pages {
-            if let Some(shape) = self.renderables.get_mut(renderable)?.downcast::<MeshPage>()?.add(&queue, mesh) {
+            if let Some(shape) = self.renderables.get_mut(renderable)?.downcast::<MeshPage>()?.add(queue, mesh) {
                 return Ok(Source { renderable, shape });
             }
         }
         let mut page = MeshPage::new(device, mesh, self.mesh_pages.iter().map(|&(_, vertices)| vertices).sum());
-        let (shape, vertices) = (page.add(&queue, mesh).expect("the page was made to fit"), page.vertex_capacity());
+        let (shape, vertices) = (page.add(queue, mesh).expect("the page was made to fit"), page.vertex_capacity());
         let renderable = self.register(page)?;
         self.mesh_pages.push((renderable, vertices));
         Ok(Source { renderable, shape })
@@ -120,7 +119,7 @@ impl Scene {
     pub fn replace_mesh(&mut self, geometry: GeometryHandle, mesh: &MeshData) -> Result<(), SceneError> {
         let geometries = &mut self.geometries;
         let (old, packed) = (geometries.arena.get(geometry)?.source, mesh.pack(self.device.limits().max_buffer_size)?);
-        let new = geometries.store(&self.device, &packed)?;
+        let new = geometries.store(&self.device, &self.queue, &packed)?;
         geometries.renderables[new.renderable.index()].geometries += 1;
         geometries.release(old);
         let record = geometries.arena.get_mut(geometry)?;
@@ -175,7 +174,7 @@ impl Scene {
     pub(super) fn add_reserved_mesh(&mut self, handle: GeometryHandle, mesh: &PackedMesh) -> Result<(), SceneError> {
         let geometries = &mut self.geometries;
         let source = geometries
-            .store(&self.device, mesh)
+            .store(&self.device, &self.queue, mesh)
             .inspect_err(|_| geometries.arena.slots.reservations.release(handle))?;
         geometries.create(handle, source, geometries.renderable(source.renderable).bounds(source.shape));
         Ok(())

@@ -32,8 +32,8 @@ use crate::handle::SceneId;
 /// use renderq_renderer::glam::{Affine3A, Vec3, Vec4};
 /// use renderq_renderer::*;
 ///
-/// # let (device, _) = wgpu::Device::noop(&Default::default());
-/// let mut scene = Scene::new(&device);
+/// # let (device, queue) = wgpu::Device::noop(&Default::default());
+/// let mut scene = Scene::new(&device, &queue);
 /// let ball = scene.add_mesh(&MeshData::sphere(0.5, 24))?;
 /// let steel = scene.add_material(StandardMaterial { metallic: 1.0, ..Default::default() })?;
 /// let object = scene.insert(Object::new(ball, steel, Affine3A::IDENTITY))?;
@@ -47,6 +47,7 @@ use crate::handle::SceneId;
 pub struct Scene {
     pub(crate) id: SceneId,
     pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
     pub(crate) objects: objects::Objects,
     pub(crate) geometries: geometry::Geometries,
     pub(crate) materials: materials::Materials,
@@ -62,18 +63,19 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// An empty scene whose data will live on `device`.
-    pub fn new(device: &wgpu::Device) -> Self {
+    /// An empty scene whose data will live on `device`, whose queue is `queue`.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let id = SceneId::unique();
         let (objects, materials) = (objects::Objects::new(id, device), materials::Materials::new(id, device));
         Self {
             id,
             device: device.clone(),
+            queue: queue.clone(),
             tables: commit::bind_tables(device, &objects, &materials),
             objects,
             geometries: geometry::Geometries::new(id),
             materials,
-            textures: textures::Textures::new(id, device),
+            textures: textures::Textures::new(id, device, queue),
             batches: Batches::default(),
             graph: SpatialGraph::new(),
             lighting: Lighting::default(),

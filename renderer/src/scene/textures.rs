@@ -28,10 +28,10 @@ pub(crate) struct Textures {
 }
 
 impl Textures {
-    pub(super) fn new(scene: SceneId, device: &wgpu::Device) -> Self {
+    pub(super) fn new(scene: SceneId, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::TEXTURE_BINDING);
         let descriptor = gpu::texture_descriptor("white", glam::UVec2::ONE, format, usage);
-        let white = device.create_texture_with_data(&device.queue(), &descriptor, Default::default(), &[u8::MAX; 4]);
+        let white = device.create_texture_with_data(queue, &descriptor, Default::default(), &[u8::MAX; 4]);
         let as_array =
             wgpu::TextureViewDescriptor { dimension: Some(wgpu::TextureViewDimension::D2Array), ..Default::default() };
         Self {
@@ -122,7 +122,7 @@ impl Scene {
         handle: TextureHandle,
         data: &TextureData,
     ) -> Result<TextureHandle, SceneError> {
-        let place = self.textures.pages.add(&self.device, data);
+        let place = self.textures.pages.add(&self.device, &self.queue, data);
         self.textures.create(handle, place)
     }
 }

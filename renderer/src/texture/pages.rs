@@ -49,14 +49,19 @@ impl TexturePages {
         &self.pages[&page].view
     }
 
-    pub(crate) fn add(&mut self, device: &wgpu::Device, data: &TextureData) -> Result<TexturePlace, TextureError> {
+    pub(crate) fn add(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        data: &TextureData,
+    ) -> Result<TexturePlace, TextureError> {
         check_size(device, data.size)?;
         let class = (data.size, data.color_space);
         let open = self.classes.entry(class).or_default().with_room.last().copied();
         let place = self.take_layer(open, device, data);
         for (mip_level, texels) in (0..).zip(&data.levels) {
             let size = level_size(data.size, mip_level);
-            device.queue().write_texture(
+            queue.write_texture(
                 wgpu::TexelCopyTextureInfo {
                     mip_level,
                     origin: wgpu::Origin3d { x: 0, y: 0, z: place.layer.into() },

@@ -1,0 +1,118 @@
+//! Reads a target back to the CPU.
+
+use std::fmt;
+
+use crate::{Gpu, Target};
+
+/// Why there is no picture.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum PictureError {
+    /// The target is not of the kind that [`Target::offscreen`] makes.
+    #[error("only the full size of an 8-bit RGBA texture with COPY_SRC usage can be read")]
+    Unreadable,
+    /// The device did not finish.
+    #[error("the device did not finish drawing")]
+    Wait(#[from] wgpu::PollError),
+    /// The device did not hand the pixels over.
+    #[error("the device did not hand over the pixels")]
+    Map(#[from] wgpu::MapRangeError),
+    /// The file could not be written.
+    #[cfg(feature = "png")]
+    #[error("cannot write {}", path.display())]
+    Save {
+        /// The file.
+        path: std::path::PathBuf,
+        /// Why not.
+        source: png::EncodingError,
+    },
+}
+
+/// sRGB pixels with alpha.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Picture {
+    width: u32,
+    height: u32,
+    pixels: Vec<[u8; 4]>,
+}
+
+impl fmt::Debug for Picture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Picture({}×{})", self.width, self.height)
+    }
+}
+
+impl Picture {
+    /// Waits for all that has been submitted, and copies `target`.
+    pub fn read(gpu: &Gpu, target: &Target) -> Result<Self, PictureError> {
+        let (texture, [width, height]) = (target.view().texture(), target.size().to_array());
+        if texture.format().remove_srgb_suffix() != wgpu::TextureFormat::Rgba8Unorm
+            || !texture.usage().contains(wgpu::TextureUsages::COPY_SRC)
+            || texture.size() != (wgpu::Extent3d { width, height, depth_or_array_layers: 1 })
+        {
+            return Err(PictureError::Unreadable);
+        }
+        let row_bytes = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("picture"),
+            size: u64::from(row_bytes) * u64::from(height),
+            usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
+            mapped_at_creation: false,
+        });
+        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_buffer(
+            texture.as_image_copy(),
+            wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+            texture.size(),
+        );
+        // A failure to map shows below, when the range is asked for.
+        encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
+        gpu.queue.submit([encoder.finish()]);
+        gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
+
+        let bytes = buffer.get_mapped_range(..)?;
+        let rows = bytes.chunks(row_bytes as usize).flat_map(|row| &row.as_chunks().0[..width as usize]);
+        Ok(Self { width, height, pixels: rows.copied().collect() })
+    }
+
+    /// Its width.
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    /// Its height.
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// All pixels, row by row from the top.
+    pub fn pixels(&self) -> &[[u8; 4]] {
+        &self.pixels
+    }
+
+    /// One pixel, counted from the top left.
+    ///
+    /// # Panics
+    ///
+    /// If it is outside the picture.
+    pub fn pixel(&self, x: u32, y: u32) -> [u8; 4] {
+        assert!(x < self.width && y < self.height, "({x}, {y}) is outside {self:?}");
+        self.pixels[y as usize * self.width as usize + x as usize]
+    }
+
+    /// Writes a PNG file.
+    #[cfg(feature = "png")]
+    pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), PictureError> {
+        let write = || -> Result<(), png::EncodingError> {
+            let mut file = Vec::new();
+            let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
+            encoder.set_color(png::ColorType::Rgba);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(self.pixels.as_flattened())?;
+            writer.finish()?;
+            Ok(std::fs::write(&path, file)?)
+        };
+        write().map_err(|source| PictureError::Save { path: path.as_ref().into(), source })
+    }
+}

@@ -1,0 +1,61 @@
+//! Pumps winit's events, so that the game keeps its own loop.
+
+use std::time::Duration;
+
+use winit::application::ApplicationHandler;
+use winit::error::OsError;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, EventLoop};
+use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
+use winit::window::{Window, WindowAttributes, WindowId};
+
+use super::{IDLE, Input, WindowError};
+
+pub(super) struct Events {
+    pub(super) input: Input,
+    event_loop: EventLoop<()>,
+    /// winit makes windows only from inside its loop, so the wish and the result wait here.
+    to_open: Option<WindowAttributes>,
+    opened: Option<Result<Window, OsError>>,
+    is_closed: bool,
+}
+
+struct Handler<'a> {
+    input: &'a mut Input,
+    to_open: &'a mut Option<WindowAttributes>,
+    opened: &'a mut Option<Result<Window, OsError>>,
+    is_closed: &'a mut bool,
+}
+
+impl Events {
+    pub(super) fn open(event_loop: EventLoop<()>, attributes: WindowAttributes) -> Result<(Self, Window), WindowError> {
+        let mut events =
+            Self { input: Input::default(), event_loop, to_open: Some(attributes), opened: None, is_closed: false };
+        while events.pump(IDLE) {
+            if let Some(window) = events.opened.take() {
+                return Ok((events, window?));
+            }
+        }
+        Err(WindowError::Closed)
+    }
+
+    /// Handles the events that come within `patience`. Returns whether the window is still wanted.
+    pub(super) fn pump(&mut self, patience: Duration) -> bool {
+        let Self { input, event_loop, to_open, opened, is_closed } = self;
+        let status = event_loop.pump_app_events(Some(patience), &mut Handler { input, to_open, opened, is_closed });
+        matches!(status, PumpStatus::Continue) && !self.is_closed
+    }
+}
+
+impl ApplicationHandler for Handler<'_> {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if let Some(attributes) = self.to_open.take() {
+            *self.opened = Some(event_loop.create_window(attributes));
+        }
+    }
+
+    fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        *self.is_closed |= matches!(event, WindowEvent::CloseRequested | WindowEvent::Destroyed);
+        self.input.observe(&event);
+    }
+}

@@ -1,0 +1,104 @@
+//! A benchmark workload, played through the public API.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use renderq::glam::{Affine3A, Mat3A, Quat, Vec3};
+use renderq::*;
+use renderq_workloads::{Motion, Workload};
+
+use crate::Script;
+
+pub(crate) struct WorkloadScript {
+    workload: Workload,
+    meshes: Vec<GeometryHandle>,
+    opaque: Vec<MaterialHandle>,
+    blended: Vec<MaterialHandle>,
+    /// Each with whether it moves. It is kept only under churn.
+    oldest_first: VecDeque<(ObjectHandle, bool)>,
+    /// The moving objects and their paths, oldest first.
+    movers: VecDeque<ObjectHandle>,
+    motions: VecDeque<Motion>,
+}
+
+impl WorkloadScript {
+    pub(crate) fn new(scene: &mut Scene, workload: Workload) -> Result<Self> {
+        let meshes =
+            (0..workload.meshes).map(|mesh| scene.add_mesh(&MeshData::cuboid(workload.mesh_edges(mesh).into())));
+        let meshes = meshes.collect::<Result<_, _>>()?;
+        let textures = (0..workload.textures).map(|texture| {
+            let side = Workload::TEXTURE_SIZE;
+            scene.add_texture(&TextureData::new(side, side, ColorSpace::Srgb, &workload.texture_pixels(texture))?)
+        });
+        let textures: Vec<_> = textures.collect::<Result<_, _>>()?;
+        let mut materials = |used: bool, opacity, alpha| {
+            let material = |index| {
+                scene.add_material(StandardMaterial {
+                    base_color: Vec3::from(workload.material_color(index)).extend(opacity),
+                    base_color_map: workload.material_texture(index).map(|at| textures[at as usize].into()),
+                    roughness: Workload::ROUGHNESS,
+                    alpha,
+                    ..Default::default()
+                })
+            };
+            (0..if used { workload.materials } else { 0 }).map(material).collect::<Result<_, _>>()
+        };
+        let opaque = materials(workload.transparent < 1.0, 1.0, AlphaMode::Opaque)?;
+        let blended = materials(workload.transparent > 0.0, Workload::BLENDED_ALPHA, AlphaMode::Blend)?;
+        scene.set_lighting(Lighting { sun_direction: Workload::SUN_DIRECTION.into(), ..Default::default() })?;
+
+        let (oldest_first, movers, motions) = Default::default();
+        let mut script = Self { workload, meshes, opaque, blended, oldest_first, movers, motions };
+        (0..workload.objects.into()).try_for_each(|index| script.insert(scene, index))?;
+        Ok(script)
+    }
+
+    fn insert(&mut self, scene: &mut Scene, index: u64) -> Result<(), SceneError> {
+        let spec = self.workload.object(index);
+        let materials = if spec.blended { &self.blended } else { &self.opaque };
+        let transform =
+            Affine3A { matrix3: Mat3A::from_rotation_y(spec.pose.yaw), translation: spec.pose.position.into() };
+        let object =
+            scene.insert(Object::new(self.meshes[spec.mesh as usize], materials[spec.material as usize], transform))?;
+        if self.workload.churn > 0 {
+            self.oldest_first.push_back((object, spec.motion.is_some()));
+        }
+        if let Some(motion) = spec.motion {
+            self.movers.push_back(object);
+            self.motions.push_back(motion);
+        }
+        Ok(())
+    }
+}
+
+impl Script for WorkloadScript {
+    fn advance(&mut self, scene: &mut Scene, frame: u32) -> Result<()> {
+        for index in self.workload.arrivals(frame) {
+            let Some((oldest, moves)) = self.oldest_first.pop_front() else { break };
+            scene.remove(oldest)?;
+            if moves {
+                self.movers.pop_front();
+                self.motions.pop_front();
+            }
+            self.insert(scene, index)?;
+        }
+        let (swing, yaw) = Motion::swing_and_yaw(frame);
+        let (matrix3, motions) = (Mat3A::from_rotation_y(yaw), &*self.motions.make_contiguous());
+        let transform_of = |index: usize| Affine3A { matrix3, translation: motions[index].position(swing).into() };
+        Ok(scene.set_transforms(self.movers.make_contiguous(), transform_of)?)
+    }
+
+    fn view(&self, frame: u32, target: Target) -> View {
+        let viewpoint = self.workload.viewpoint(frame);
+        let rotation = Quat::from_rotation_y(viewpoint.yaw) * Quat::from_rotation_x(viewpoint.pitch);
+        let camera = Camera {
+            transform: Affine3A::from_rotation_translation(rotation, viewpoint.position.into()),
+            projection: Projection::Perspective {
+                vertical_fov: Workload::VERTICAL_FOV,
+                near: Workload::NEAR,
+                far: f32::INFINITY,
+            },
+        };
+        View::new(camera, target)
+    }
+}
