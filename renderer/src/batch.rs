@@ -112,9 +112,7 @@ impl Batches {
     }
 
     fn note_change(&mut self, number: u32) {
-        if self.changed.last() != Some(&number) {
-            self.changed.push(number);
-        }
+        self.changed.push(number);
         // Starting over also makes passes forget their keys for batches that are gone.
         if self.changed.len() > 2 * self.interned.len() + 4096 {
             self.edition += 1;

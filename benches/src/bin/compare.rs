@@ -1,1 +1,117 @@
-fn main() {}
+//! Runs renderq and Bevy in turn on the same workloads, and prints a table of ratios.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use renderq_workloads::Timing;
+
+const BEVY_MODES: [&str; 3] = ["default", "gpu", "direct"];
+
+/// Builds both engines, runs them in turn, and prints a table of ratios. Each engine gets its best
+/// mode, and each mode the median of its rounds.
+#[derive(Parser)]
+struct Flags {
+    /// Preset names, or scene flags in quotes
+    #[arg(default_values = ["cubes", "swarm", "glass", "variety", "churn"], allow_hyphen_values = true)]
+    workloads: Vec<String>,
+    /// Time whole frames on the real adapter, not CPU frames on the noop backend
+    #[arg(long)]
+    whole_frame: bool,
+    /// Runs of each engine in each mode
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    rounds: u8,
+}
+
+/// An engine in one mode, and what its runs gave.
+struct Contender {
+    mode: &'static str,
+    command: Command,
+    runs: Vec<Timing>,
+}
+
+impl Contender {
+    fn new(program: &Path, mode: &'static str, flags: &str) -> Self {
+        let mut command = Command::new(program);
+        command.args(flags.split_whitespace()).arg("--json");
+        Self { mode, command, runs: Vec::new() }
+    }
+
+    /// A mode that fails is reported, and left out of the table.
+    fn run(&mut self) -> Result<()> {
+        let output = self.command.output()?;
+        if output.status.success() {
+            let report = String::from_utf8(output.stdout)?;
+            self.runs.push(serde_json::from_str(report.lines().last().context("a run printed nothing")?)?);
+        } else {
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            eprintln!("{:?} failed: {}", self.command, complaint.lines().last().unwrap_or_default());
+        }
+        Ok(())
+    }
+}
+
+/// The least median of a figure among the modes, and the mode that has it.
+fn best(modes: &[Contender], figure: impl Fn(&Timing) -> f64) -> Result<(f64, &'static str)> {
+    let median = |contender: &Contender| {
+        let mut figures: Vec<_> = contender.runs.iter().map(&figure).collect();
+        figures.sort_by(f64::total_cmp);
+        figures.get(figures.len() / 2).map(|&median| (median, contender.mode))
+    };
+    modes.iter().filter_map(median).min_by(|a, b| a.0.total_cmp(&b.0)).context("an engine failed in every mode")
+}
+
+fn build(workspace: &Path, program: &str) -> Result<PathBuf> {
+    let target = workspace.join("target");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .current_dir(workspace)
+        .args(["build", "--release", "--locked", "--bin", program, "--target-dir"])
+        .arg(&target);
+    ensure!(cargo.status()?.success(), "{program} did not build");
+    Ok(target.join("release").join(program))
+}
+
+fn main() -> Result<()> {
+    let flags = Flags::parse();
+    let benches = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let (renderq, bevy) = (build(&benches.join(".."), "stress")?, build(&benches.join("bevy"), "stress-bevy")?);
+    let run = if flags.whole_frame { "--backend auto --warmup 5 --frames 5" } else { "--backend noop" };
+    let our_modes = [("default", ""), ("no depth-first", "--no-depth-first")];
+    let our_modes = &our_modes[..1 + usize::from(flags.whole_frame)];
+    // A few slow frames are better summed up by their median.
+    let frame_time = |timing: &Timing| if flags.whole_frame { timing.frame_ms } else { timing.mean_ms };
+
+    println!(
+        "| Workload | renderq, ms | Bevy, ms | Ratio | Peak MiB, renderq / Bevy | First frame ms, renderq / Bevy |"
+    );
+    println!("|---|---|---|---|---|---|");
+    let mut product = 1.0;
+    for workload in &flags.workloads {
+        let shared = format!("{run} {} {workload}", if workload.starts_with('-') { "" } else { "--preset" });
+        let ours =
+            our_modes.iter().map(|(mode, flag)| Contender::new(&renderq, mode, &format!("{shared} --headless {flag}")));
+        let theirs = BEVY_MODES.map(|mode| Contender::new(&bevy, mode, &format!("{shared} --mode {mode}")));
+        let mut contenders: Vec<_> = ours.chain(theirs).collect();
+        for _ in 0..flags.rounds {
+            contenders.iter_mut().try_for_each(Contender::run)?;
+        }
+
+        let (ours, theirs) = contenders.split_at(our_modes.len());
+        let ((our_ms, our_mode), (their_ms, their_mode)) = (best(ours, frame_time)?, best(theirs, frame_time)?);
+        let both = |figure: fn(&Timing) -> f64| {
+            anyhow::Ok(format!("{:.0} / {:.0}", best(ours, figure)?.0, best(theirs, figure)?.0))
+        };
+        let (memory, start) =
+            (both(|timing| timing.peak_mb.unwrap_or(f64::NAN))?, both(|timing| timing.first_frame_ms)?);
+        let our_mode = if flags.whole_frame { format!(" ({our_mode})") } else { String::new() };
+        let ratio = their_ms / our_ms;
+        println!(
+            "| `{workload}` | {our_ms:.2}{our_mode} | {their_ms:.2} ({their_mode}) | {ratio:.1}× | {memory} | {start} |"
+        );
+        product *= ratio;
+    }
+    println!("\nGeometric mean: {:.1}×", product.powf(1.0 / flags.workloads.len() as f64));
+    Ok(())
+}

@@ -12,6 +12,8 @@ pub(crate) struct IndirectWriter<'a> {
     pub(crate) memory: wgpu::WriteOnly<'a, [u8]>,
     pub(crate) buffer: &'a wgpu::Buffer,
     pub(crate) offset: u64,
+    /// How many draws it has written.
+    pub(crate) written: usize,
 }
 
 impl IndirectWriter<'_> {
@@ -56,5 +58,6 @@ impl IndirectWriter<'_> {
             count,
         );
         (self.memory, self.offset) = (rest, self.offset + bytes as u64);
+        self.written += count as usize;
     }
 }

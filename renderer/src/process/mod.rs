@@ -182,7 +182,8 @@ impl RenderingProcess {
     fn record_passes(&mut self, scene: &Scene, uploads: wgpu::CommandEncoder) -> Result<(), FrameError> {
         let Self { device, recipe, pipelines, views, lists, settings, .. } = self;
         let frame = record::Frame { device, scene, recipe, pipelines, views, lists, settings: *settings };
-        self.recorder.record(&frame, &mut self.staging, uploads, &mut self.command_buffers)?;
+        self.stats.indirect_draws =
+            self.recorder.record(&frame, &mut self.staging, uploads, &mut self.command_buffers)?;
         self.stats.command_buffers = self.command_buffers.len();
         Ok(())
     }

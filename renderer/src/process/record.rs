@@ -65,17 +65,19 @@ impl Recorder {
         }
     }
 
-    /// Appends the frame's command buffers to `recorded`, with `uploads` first.
+    /// Appends the frame's command buffers to `recorded`, with `uploads` first. Returns how many
+    /// draws were indirect.
     pub(super) fn record(
         &mut self,
         frame: &Frame<'_>,
         staging: &mut Staging,
         mut uploads: wgpu::CommandEncoder,
         recorded: &mut Vec<wgpu::CommandBuffer>,
-    ) -> Result<(), FrameError> {
+    ) -> Result<usize, FrameError> {
         self.prepare(frame)?;
         let mut finished = std::mem::take(&mut self.finished);
         finished.resize_with(self.schedule.jobs.len(), || None);
+        let mut indirect_draws = 0;
         if self.schedule.bytes > 0 {
             let mut staged = staging.allocate(self.schedule.bytes as u64, self.largest_buffer);
             staged.copy(&mut uploads, 0..self.schedule.bytes, &self.data.buffer, 0);
@@ -86,13 +88,13 @@ impl Recorder {
                     .slice(..size_of_val(&uniforms))
                     .copy_from_slice(bytemuck::bytes_of(&uniforms));
             }
-            self.run_jobs(frame, &self.schedule.jobs, memory, &mut finished);
+            indirect_draws = self.run_jobs(frame, &self.schedule.jobs, memory, &mut finished);
         }
         staging.finish(&uploads);
         recorded.push(uploads.finish());
         recorded.extend(finished.drain(..).flatten());
         self.finished = finished;
-        Ok(())
+        Ok(indirect_draws)
     }
 
     fn prepare(&mut self, frame: &Frame<'_>) -> Result<(), FrameError> {
@@ -120,23 +122,26 @@ impl Recorder {
         jobs: &[Job],
         mut memory: WriteOnly<'_, [u8]>,
         finished: &mut [Option<wgpu::CommandBuffer>],
-    ) {
+    ) -> usize {
         if let [job] = jobs {
             let _span = tracing::info_span!("record task").entered();
             let mut encoder = frame.device.create_command_encoder(&Default::default());
+            let mut indirect_draws = 0;
             for piece in &self.schedule.pieces[job.pieces.clone()] {
-                self.record_piece(frame, piece, &mut encoder, take(&mut memory, piece.bytes().len()));
+                indirect_draws += self.record_piece(frame, piece, &mut encoder, take(&mut memory, piece.bytes().len()));
             }
             // This is where wgpu validates and calls the driver, so it belongs on the worker.
             finished[0] = Some(tracing::info_span!("finish").in_scope(|| encoder.finish()));
+            indirect_draws
         } else {
             let (jobs, finished) = (jobs.split_at(jobs.len() / 2), finished.split_at_mut(jobs.len() / 2));
             let start = |jobs: &[Job]| self.schedule.pieces[jobs[0].pieces.start].bytes().start;
             let memory = memory.split_at(start(jobs.1) - start(jobs.0));
-            rayon::join(
+            let (first, second) = rayon::join(
                 || self.run_jobs(frame, jobs.0, memory.0, finished.0),
                 || self.run_jobs(frame, jobs.1, memory.1, finished.1),
             );
+            first + second
         }
     }
 
@@ -146,7 +151,7 @@ impl Recorder {
         piece: &Piece,
         encoder: &mut wgpu::CommandEncoder,
         mut memory: WriteOnly<'_, [u8]>,
-    ) {
+    ) -> usize {
         let list = &frame.lists.all()[piece.list];
         let (baked, table, (view, _)) =
             (&frame.recipe.passes[list.pass], frame.lists.table(list), frame.views.get(list.view));
@@ -168,13 +173,14 @@ impl Recorder {
                 pass.draw(0..3, 0..1);
             }
         }
-        baked.visitor.record(&mut PassRecorder {
+        let state_of = |state| table.resolve(state, frame.scene, frame.pipelines);
+        let mut recorder = PassRecorder {
             pass,
             view,
             is_first_piece: piece.is_first,
             source: RunSource {
                 draws: &list.sorted.draws[piece.draws.clone()],
-                state_of: &|state| table.resolve(state, frame.scene, frame.pipelines),
+                state_of: &state_of,
                 view_group,
                 tables: &frame.scene.tables,
                 instances: (&self.data.buffer, piece.instances.start as u64..piece.instances.end as u64),
@@ -183,8 +189,11 @@ impl Recorder {
                 memory: memory.slice(..),
                 buffer: &self.data.buffer,
                 offset: piece.indirect.start as u64,
+                written: 0,
             },
-        });
+        };
+        baked.visitor.record(&mut recorder);
+        recorder.indirect.written
     }
 
     fn begin_pass(

@@ -38,6 +38,8 @@ pub struct FrameStats {
     pub pairs: usize,
     /// Instanced draws, whether direct or part of a multi-draw.
     pub draws: usize,
+    /// Those of them that were part of a multi-draw.
+    pub indirect_draws: usize,
     /// Runs of draws with no change of state between them.
     pub runs: usize,
     /// Command buffers, the one for uploads included.

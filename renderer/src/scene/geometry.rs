@@ -124,8 +124,11 @@ impl Scene {
         geometries.release(old);
         let record = geometries.arena.get_mut(geometry)?;
         record.source = new;
-        for &slot in record.users.slots() {
-            self.batches.note_moved_geometry(self.objects.records[slot as usize].tag);
+        let mut previous = None;
+        for tag in record.users.slots().iter().map(|&slot| self.objects.records[slot as usize].tag) {
+            if previous.replace(tag) != Some(tag) {
+                self.batches.note_moved_geometry(tag);
+            }
         }
         self.refresh_bounds(geometry)
     }

@@ -36,17 +36,38 @@ impl Shader {
 
     /// Plain WGSL, with imports resolved and `features` on.
     pub(crate) fn link(&self, features: &[&str]) -> Result<String, String> {
-        let mut modules = wesl::VirtualResolver::new();
-        for (name, source) in LIBRARY {
-            modules
-                .add_module(ModulePath::new(PathOrigin::Package("renderq".into()), vec![name.into()]), source.into());
-        }
         let root = ModulePath::new(PathOrigin::Absolute, vec!["main".into()]);
-        modules.add_module(root.clone(), Cow::Borrowed(self.source.trim_start_matches('\u{feff}')));
-
         let mut options = wesl::CompileOptions::default();
         options.features.flags.extend(features.iter().map(|&feature| (feature.into(), true.into())));
-        let linked = wesl::compile_sourcemap(&root, &modules, &wesl::EscapeMangler, &options);
-        linked.map(|module| module.to_string()).map_err(|error| error.to_string())
+        let linked =
+            wesl::compile_sourcemap(&root, &Modules { root: &root, shader: self }, &wesl::EscapeMangler, &options);
+        // The message comes coloured for a terminal, wherever it may end up.
+        linked
+            .map(|module| module.to_string())
+            .map_err(|error| anstream::adapter::strip_str(&error.to_string()).to_string())
+    }
+}
+
+/// A shader, and the library.
+struct Modules<'a> {
+    root: &'a ModulePath,
+    shader: &'a Shader,
+}
+
+impl wesl::Resolver for Modules<'_> {
+    fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, wesl::ResolveError> {
+        let source = match &path.origin {
+            _ if path == self.root => Some(self.shader.source.trim_start_matches('\u{feff}')),
+            PathOrigin::Package(package) if package == "renderq" => {
+                LIBRARY.into_iter().find(|(name, _)| path.components == [*name]).map(|(_, source)| source)
+            }
+            _ => None,
+        };
+        let unknown = || wesl::ResolveError::ModuleNotFound(path.clone(), "it is not in the library".into());
+        source.map(Cow::Borrowed).ok_or_else(unknown)
+    }
+
+    fn display_name(&self, path: &ModulePath) -> Option<String> {
+        (path == self.root).then(|| self.shader.name().into())
     }
 }

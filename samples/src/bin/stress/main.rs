@@ -64,6 +64,7 @@ fn main() -> Result<()> {
     renderq::start_workers(flags.run.threads.map(usize::from))?;
 
     if flags.run.backend == Backend::Noop {
+        anyhow::ensure!(flags.run.screenshot.is_none(), "the noop backend draws no pixels to take a screenshot of");
         return headless(&Gpu::noop()?, &flags, started);
     }
     if !flags.headless {

@@ -1,0 +1,147 @@
+//! Whole CPU frames on the noop backend: recording on one thread and on all, and each way of
+//! editing.
+
+use divan::Bencher;
+use renderq::glam::{Affine3A, Vec3, Vec4};
+use renderq::*;
+use renderq_workloads::Workload;
+
+const COUNTS: [u32; 3] = [100, 10_000, 1_000_000];
+
+/// A field of objects of 16 meshes, seen from above its edge.
+struct Field {
+    scene: Scene,
+    process: RenderingProcess,
+    view: View,
+    handles: Vec<ObjectHandle>,
+    objects: Vec<Object>,
+    frames: u32,
+}
+
+impl Field {
+    fn new(count: u32, alpha: AlphaMode) -> Self {
+        let (gpu, workload) = (Gpu::noop().unwrap(), Workload { objects: count, meshes: 16, ..Workload::default() });
+        let mut scene = Scene::new(&gpu.device, &gpu.queue);
+        let meshes: Vec<_> =
+            (0..16).map(|mesh| scene.add_mesh(&MeshData::cuboid(workload.mesh_edges(mesh).into())).unwrap()).collect();
+        let material = scene.add_material(StandardMaterial { alpha, ..Default::default() }).unwrap();
+        let objects: Vec<_> = (0..count.into())
+            .map(|index| workload.object(index))
+            .map(|spec| {
+                Object::new(meshes[spec.mesh as usize], material, Affine3A::from_translation(spec.pose.position.into()))
+            })
+            .collect();
+        let camera = Camera::looking_at(workload.viewpoint(0).position.into(), Vec3::ZERO);
+        let view = View::new(camera, Target::offscreen(&gpu.device, 1280, 720).unwrap());
+        let handles = scene.insert_many(objects.iter().copied()).unwrap();
+        Self { scene, process: RenderingProcess::forward(&gpu.device), view, handles, objects, frames: 0 }
+    }
+
+    fn frame(&mut self) {
+        self.process.render(&mut self.scene, std::slice::from_ref(&self.view)).unwrap();
+        self.frames += 1;
+    }
+
+    /// Times `edit` and a frame, once both have settled. `edit` is given a small, changing step.
+    fn time(mut self, bencher: Bencher, mut edit: impl FnMut(&mut Self, Affine3A)) {
+        let mut run = || {
+            let step = Affine3A::from_translation(Vec3::X * (self.frames as f32 / 10.0).sin());
+            edit(&mut self, step);
+            self.frame();
+        };
+        (0..10).for_each(|_| run());
+        bencher.bench_local(run);
+    }
+}
+
+/// A blended field with direct draws, so that recording is most of the frame.
+mod recording {
+    use super::*;
+
+    fn time(bencher: Bencher, objects: u32, threads: usize) {
+        let (mut field, pool) = (Field::new(objects, AlphaMode::Blend), crate::pool(threads));
+        field.process.settings.multi_draw = false;
+        // Ten frames per sample, so that entering the pool does not count for much.
+        let mut ten_frames = || pool.install(|| (0..10).for_each(|_| field.frame()));
+        ten_frames();
+        bencher.bench_local(ten_frames);
+    }
+
+    #[divan::bench(args = [5000, 20_000, 100_000], sample_count = 30)]
+    fn ten_frames_on_one_thread(bencher: Bencher, objects: u32) {
+        time(bencher, objects, 1);
+    }
+
+    #[divan::bench(args = [5000, 20_000, 100_000], sample_count = 30)]
+    fn ten_frames_on_all_threads(bencher: Bencher, objects: u32) {
+        time(bencher, objects, 0);
+    }
+}
+
+/// Each benchmark edits every object, and draws a frame.
+#[divan::bench_group(sample_count = 20)]
+mod editing {
+    use super::*;
+
+    fn opaque(count: u32) -> Field {
+        Field::new(count, AlphaMode::Opaque)
+    }
+
+    fn move_in_bulk(Field { scene, handles, objects, .. }: &mut Field, step: Affine3A) {
+        scene.set_transforms(handles, |index| step * objects[index].transform).unwrap();
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn nothing(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |_, _| ());
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn transforms_in_bulk(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, move_in_bulk);
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn transforms_in_bulk_shuffled(bencher: Bencher, count: u32) {
+        let mut field = opaque(count);
+        fastrand::Rng::with_seed(1).shuffle(&mut field.handles);
+        fastrand::Rng::with_seed(1).shuffle(&mut field.objects);
+        field.time(bencher, move_in_bulk);
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn transforms_singly(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, objects, .. }, step| {
+            handles
+                .iter()
+                .zip(objects)
+                .for_each(|(&handle, object)| scene.set_transform(handle, step * object.transform).unwrap());
+        });
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn transforms_queued(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, objects, .. }, step| {
+            let editor = scene.editor();
+            handles
+                .iter()
+                .zip(objects)
+                .for_each(|(&handle, object)| editor.set_transform(handle, step * object.transform).unwrap());
+        });
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn tints(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, .. }, step| {
+            handles.iter().for_each(|&handle| scene.set_tint(handle, Vec4::splat(step.translation.x)).unwrap());
+        });
+    }
+
+    #[divan::bench(args = COUNTS, sample_count = 5)]
+    fn removal_and_insertion(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, objects, .. }, _| {
+            scene.remove_many(handles).unwrap();
+            *handles = scene.insert_many(objects.iter().copied()).unwrap();
+        });
+    }
+}

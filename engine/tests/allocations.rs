@@ -1,0 +1,125 @@
+//! A steady frame allocates nothing in this project's own code.
+//!
+//! Every allocation is traced outwards until it meets the libraries' source files, or a dependency
+//! that allocates on its own account. Collections don't count as one: they allocate for their caller.
+
+#![expect(unsafe_code, reason = "a global allocator cannot be written without it")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+use std::collections::{BTreeSet, VecDeque};
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use backtrace::Backtrace;
+use renderq::glam::{Affine3A, Vec3, Vec4};
+use renderq::*;
+
+const DEPENDENCIES: [&str; 4] = ["wgpu", "rayon", "crossbeam", "parking_lot"];
+
+struct Tracing;
+
+#[global_allocator]
+static ALLOCATOR: Tracing = Tracing;
+static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+static TRACES: Mutex<Vec<Backtrace>> = Mutex::new(Vec::new());
+
+// SAFETY: the system allocator does all the work, with the caller's arguments.
+unsafe impl GlobalAlloc for Tracing {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        thread_local!(static IS_TRACING: Cell<bool> = const { Cell::new(false) });
+        if IS_WATCHING.load(Ordering::Relaxed) && !IS_TRACING.replace(true) {
+            TRACES.lock().unwrap().push(Backtrace::new_unresolved());
+            IS_TRACING.set(false);
+        }
+        // SAFETY: as above.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+/// The places in the libraries that allocate while `work` runs.
+fn our_allocations(work: impl FnOnce()) -> BTreeSet<String> {
+    IS_WATCHING.store(true, Ordering::Relaxed);
+    work();
+    IS_WATCHING.store(false, Ordering::Relaxed);
+
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let is_ours = |file: &Path| {
+        ["culling/src", "renderer/src", "engine/src"].iter().any(|src| file.starts_with(workspace.join(src)))
+    };
+    let is_theirs = |symbol: &backtrace::BacktraceSymbol| {
+        let name = symbol.name().map(|name| format!("{name:#}")).unwrap_or_default();
+        let file = symbol.filename().map(Path::to_string_lossy).unwrap_or_default();
+        // Dependencies have file names only where they were inlined into our code.
+        DEPENDENCIES
+            .iter()
+            .any(|root| name.trim_start_matches('<').starts_with(root) || file.contains(&format!("/{root}-")))
+    };
+    let caller = |mut trace: Backtrace| {
+        trace.resolve();
+        let symbols = trace.frames().iter().flat_map(|frame| frame.symbols());
+        let ours =
+            symbols.take_while(|symbol| !is_theirs(symbol)).find(|symbol| symbol.filename().is_some_and(is_ours))?;
+        Some(format!("{}:{}", ours.filename()?.display(), ours.lineno().unwrap_or(0)))
+    };
+    let traces = std::mem::take(&mut *TRACES.lock().unwrap());
+    traces.into_iter().filter_map(caller).collect()
+}
+
+#[test]
+fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours() {
+    const OBJECTS: usize = 30_000;
+    const PERIOD: usize = 60;
+
+    start_workers(Some(3)).unwrap();
+    let gpu = Gpu::noop().unwrap();
+    let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
+    process.settings.draws_per_worker = 16;
+    let meshes = [0.5, 0.7, 0.9].map(|size| scene.add_mesh(&MeshData::cuboid(Vec3::splat(size))).unwrap());
+    let alphas = [AlphaMode::Opaque, AlphaMode::Mask(0.5), AlphaMode::Blend, AlphaMode::Opaque];
+    let materials = alphas.map(|alpha| scene.add_material(StandardMaterial { alpha, ..Default::default() }).unwrap());
+    let pose = |index: usize, frame: usize| {
+        let sway = (frame % PERIOD) as f32 / PERIOD as f32 * std::f32::consts::TAU + index as f32;
+        Affine3A::from_translation(Vec3::new(
+            (index % 173) as f32 - 86.0 + 3.0 * sway.sin(),
+            0.0,
+            (index / 173) as f32 * -1.0,
+        ))
+    };
+    let object = |index: usize| Object::new(meshes[index % 3], materials[index % 4], pose(index, 0));
+    let mut movers = scene.insert_many((0..OBJECTS / 2).map(object)).unwrap();
+    movers.reverse();
+    let mut visitors: VecDeque<_> =
+        (OBJECTS / 2..OBJECTS).map(|index| (scene.insert(object(index)).unwrap(), index)).collect();
+    let (editor, target) = (scene.editor(), Target::offscreen(&gpu.device, 640, 360).unwrap());
+
+    let mut frame = |number: usize| {
+        scene.set_transforms(&movers, |index| pose(index, number)).unwrap();
+        for _ in 0..OBJECTS / 2 / PERIOD {
+            let (oldest, index) = visitors.pop_front().unwrap();
+            scene.remove(oldest).unwrap();
+            visitors.push_back((editor.insert(object(index)).unwrap(), index));
+        }
+        editor.set_tint(movers[0], Vec4::splat(number as f32)).unwrap();
+        scene
+            .replace_material(
+                materials[0],
+                StandardMaterial { roughness: 1.0 / (1 + number) as f32, ..Default::default() },
+            )
+            .unwrap();
+        let camera = Camera::looking_at(Vec3::new((number % PERIOD) as f32, 40.0, 60.0), Vec3::Z * -60.0);
+        let stats = process.render(&mut scene, &[View::new(camera, target.clone())]).unwrap();
+        assert!(stats.visible > OBJECTS / 2 && stats.command_buffers > 2 && stats.commit.refused.is_empty());
+    };
+
+    let control = our_allocations(|| drop(std::hint::black_box(MeshData::cuboid(Vec3::ONE))));
+    assert!(!control.is_empty(), "our allocations cannot be told apart: this test needs line tables");
+    (0..20 * PERIOD).for_each(&mut frame);
+    assert_eq!(our_allocations(|| (20 * PERIOD..21 * PERIOD).for_each(&mut frame)), BTreeSet::new());
+}

@@ -1,0 +1,170 @@
+//! A small scene with a camera, and ways to ask about its picture.
+
+use std::sync::LazyLock;
+
+pub(crate) use renderq::glam::{Affine3A, Quat, Vec2, Vec3, Vec4};
+pub(crate) use renderq::*;
+
+pub(crate) static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::new().unwrap_or_else(|error| panic!("{error}")));
+
+pub(crate) const SIDE: u32 = 128;
+pub(crate) const RED: Vec4 = Vec4::new(1.0, 0.0, 0.0, 1.0);
+pub(crate) const GREEN: Vec4 = Vec4::new(0.0, 1.0, 0.0, 1.0);
+pub(crate) const BLUE: Vec4 = Vec4::new(0.0, 0.0, 1.0, 1.0);
+pub(crate) const WHITE: Vec4 = Vec4::ONE;
+pub(crate) const BLACK: Vec4 = Vec4::W;
+
+/// At first its camera is at z = 10 and shows x and y from −4 to 4, without perspective or tone
+/// mapping. So an unlit colour arrives as it is.
+pub(crate) struct Stage {
+    pub(crate) gpu: Gpu,
+    pub(crate) scene: Scene,
+    pub(crate) process: RenderingProcess,
+    pub(crate) view: View,
+    pub(crate) square: GeometryHandle,
+    pub(crate) cube: GeometryHandle,
+    pictures: u32,
+}
+
+impl Stage {
+    pub(crate) fn new() -> Self {
+        Self::on(GPU.clone())
+    }
+
+    pub(crate) fn on(gpu: Gpu) -> Self {
+        let mut scene = Scene::new(&gpu.device, &gpu.queue);
+        let camera = Camera {
+            transform: at(0.0, 0.0, 10.0),
+            projection: Projection::Orthographic { height: 8.0, near: 0.0, far: 100.0 },
+        };
+        let mut view = View::new(camera, Target::offscreen(&gpu.device, SIDE, SIDE).unwrap());
+        view.tone_mapping = ToneMapping::None;
+        let [square, cube] =
+            [MeshData::rectangle(Vec2::ONE), MeshData::cuboid(Vec3::ONE)].map(|mesh| scene.add_mesh(&mesh).unwrap());
+        Self { process: RenderingProcess::forward(&gpu.device), gpu, scene, view, square, cube, pictures: 0 }
+    }
+
+    pub(crate) fn use_passes(&mut self, passes: Vec<Box<dyn RenderingPass>>) {
+        self.process = RenderingProcess::new(&self.gpu.device, passes).unwrap();
+    }
+
+    pub(crate) fn material(&mut self, material: impl Into<Material>) -> MaterialHandle {
+        self.scene.add_material(material).unwrap()
+    }
+
+    pub(crate) fn mesh(&mut self, mesh: MeshData) -> GeometryHandle {
+        self.scene.add_mesh(&mesh).unwrap()
+    }
+
+    /// A texture of one row, sampled without filtering.
+    pub(crate) fn strip(&mut self, space: ColorSpace, texels: &[[u8; 4]]) -> Option<TextureBinding> {
+        let data = TextureData::new(texels.len() as u32, 1, space, texels.as_flattened()).unwrap();
+        let sampler = Sampler { magnify: wgpu::FilterMode::Nearest, ..Default::default() };
+        Some(TextureBinding { texture: self.scene.add_texture(&data).unwrap(), sampler })
+    }
+
+    pub(crate) fn place(
+        &mut self,
+        geometry: GeometryHandle,
+        material: MaterialHandle,
+        transform: Affine3A,
+    ) -> ObjectHandle {
+        self.scene.insert(Object::new(geometry, material, transform)).unwrap()
+    }
+
+    /// A square with a material of its own.
+    pub(crate) fn pane(&mut self, material: impl Into<Material>, transform: Affine3A) -> ObjectHandle {
+        let material = self.material(material);
+        self.place(self.square, material, transform)
+    }
+
+    pub(crate) fn try_render(&mut self) -> Result<FrameStats, FrameError> {
+        self.process.render(&mut self.scene, std::slice::from_ref(&self.view)).cloned()
+    }
+
+    pub(crate) fn render(&mut self) -> FrameStats {
+        self.try_render().unwrap_or_else(|error| panic!("{error}"))
+    }
+
+    pub(crate) fn picture(&mut self) -> Picture {
+        self.render();
+        self.read(&self.view.target.clone())
+    }
+
+    pub(crate) fn read(&mut self, target: &Target) -> Picture {
+        let picture = Picture::read(&self.gpu, target).unwrap();
+        self.pictures += 1;
+        if let Some(folder) = std::env::var_os("RENDERQ_PICTURES") {
+            let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
+            picture.save(std::path::Path::new(&folder).join(format!("{test}-{}.png", self.pictures))).unwrap();
+        }
+        picture
+    }
+
+    /// What a pass drew in the last frame, in order.
+    pub(crate) fn drawn_by(&self, pass: &str) -> Vec<ObjectHandle> {
+        self.process.drawn(&self.scene).filter(|drawn| drawn.pass == pass).map(|drawn| drawn.object).collect()
+    }
+
+    pub(crate) fn draws_of(&self, pass: &str) -> usize {
+        self.process.drawn(&self.scene).filter(|drawn| drawn.pass == pass).last().map_or(0, |drawn| drawn.draw + 1)
+    }
+}
+
+pub(crate) fn at(x: f32, y: f32, z: f32) -> Affine3A {
+    Affine3A::from_translation(Vec3::new(x, y, z))
+}
+
+pub(crate) fn scaled(x: f32, y: f32, z: f32) -> Affine3A {
+    Affine3A::from_scale(Vec3::new(x, y, z))
+}
+
+/// Blended if `color` is not opaque.
+pub(crate) fn unlit(color: Vec4) -> StandardMaterial {
+    let alpha = if color.w < 1.0 { AlphaMode::Blend } else { AlphaMode::Opaque };
+    StandardMaterial { shading: Shading::Unlit, base_color: color, alpha, ..Default::default() }
+}
+
+pub(crate) fn pool(threads: usize) -> rayon::ThreadPool {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
+}
+
+pub(crate) fn linear([r, g, b, _]: [u8; 4]) -> Vec3 {
+    let decode = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
+    Vec3::from([r, g, b].map(|byte| decode(f32::from(byte) / 255.0)))
+}
+
+/// Questions about a picture from the first camera of a [`Stage`].
+pub(crate) trait Look {
+    /// The linear colour at a place in the world.
+    fn color_at(&self, x: f32, y: f32) -> Vec3;
+
+    #[track_caller]
+    fn assert_shows(&self, x: f32, y: f32, expected: Vec4) {
+        let found = self.color_at(x, y);
+        assert!(found.abs_diff_eq(expected.truncate(), 0.012), "({x}, {y}) is {found}, not {}", expected.truncate());
+    }
+
+    /// The pixels that are not black.
+    fn coverage(&self) -> usize;
+
+    /// The pixels that differ by more than rounding.
+    fn differences(&self, other: &Picture) -> usize;
+}
+
+impl Look for Picture {
+    fn color_at(&self, x: f32, y: f32) -> Vec3 {
+        linear(
+            self.pixel(((4.0 + x) / 8.0 * self.width() as f32) as u32, ((4.0 - y) / 8.0 * self.height() as f32) as u32),
+        )
+    }
+
+    fn coverage(&self) -> usize {
+        self.pixels().iter().filter(|pixel| pixel[..3] != [0; 3]).count()
+    }
+
+    fn differences(&self, other: &Picture) -> usize {
+        let differ = |(a, b): &(&[u8; 4], &[u8; 4])| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2);
+        self.pixels().iter().zip(other.pixels()).filter(differ).count()
+    }
+}
