@@ -45,8 +45,9 @@ impl Aabb {
     /// Whether its size is not negative and it lies within [`Self::REACH`], which rules out NaN.
     #[inline]
     pub fn is_valid(&self) -> bool {
-        let (center, half_size) = (Vec3A::from(self.center), Vec3A::from(self.half_size));
-        (half_size.cmpge(Vec3A::ZERO) & (center.abs() + half_size).cmple(Vec3A::splat(Self::REACH))).all()
+        // Not through `Vec3A`: putting a `Vec3` back into a register stalls on the stack.
+        let reach = self.center.abs() + self.half_size;
+        (self.half_size.cmpge(Vec3::ZERO) & reach.cmple(Vec3::splat(Self::REACH))).all()
     }
 
     /// The corner with the least coordinates.

@@ -34,6 +34,9 @@ struct Refreshed {
 }
 
 impl SpatialGraph {
+    /// The most ids that [`Self::update_in_groups`] asks about at once.
+    pub const GROUP: usize = CAPACITY;
+
     /// Adds all of `items`, or on an error none.
     pub fn insert_many(&mut self, items: &[Item]) -> Result<(), GraphError> {
         for (index, item) in items.iter().enumerate() {
@@ -62,8 +65,15 @@ impl SpatialGraph {
     /// If an id is unknown, nothing changes. An item given invalid bounds keeps its old ones, the
     /// others are updated, and the error names one such item.
     pub fn update_many(&mut self, ids: &[ItemId], bounds_of: impl Fn(ItemId) -> Aabb + Sync) -> Result<(), GraphError> {
+        self.update_in_groups(ids, |ids, bounds| ids.iter().zip(bounds).for_each(|(&id, bounds)| *bounds = bounds_of(id)))
+    }
+
+    /// As [`update_many`](Self::update_many), but `fill` gets up to [`Self::GROUP`] ids at a time
+    /// and writes their bounds. Their data is scattered in memory, so fetching all of it before
+    /// computing with any is much faster.
+    pub fn update_in_groups(&mut self, ids: &[ItemId], fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync) -> Result<(), GraphError> {
         self.mark(ids)?;
-        self.refresh_marked(ids.len(), bounds_of);
+        self.refresh_marked(ids.len(), fill);
 
         let mut started_moving = std::mem::take(&mut self.scratch.leaving);
         let mut result = Ok(());
@@ -116,18 +126,20 @@ impl SpatialGraph {
 
     /// Pulls new bounds cluster by cluster. Pushing them in the order of their ids would touch six
     /// cache lines per item, and from several threads.
-    fn refresh_marked(&mut self, items: usize, bounds_of: impl Fn(ItemId) -> Aabb + Sync) {
+    fn refresh_marked(&mut self, items: usize, fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync) {
         let (Scratch { marked, touched, refreshed, .. }, simd) = (&mut self.scratch, self.tree.simd);
         refreshed.resize(touched.len(), Refreshed { bounds: Aabb::EMPTY, refused: 0 });
         let grain = ITEMS_PER_TASK * touched.len() / items.max(1);
         let index_of = |k: usize| touched[k].index();
         for_each_selected(&mut self.clusters, refreshed, grain, index_of, |k, cluster, refreshed| {
             let (header, lanes) = (&self.headers[index_of(k)], marked[index_of(k)]);
+            let (mut ids, mut bounds, count) = ([ItemId(0); CAPACITY], [Aabb::EMPTY; CAPACITY], lanes.count_ones() as usize);
+            set_bits(lanes).zip(&mut ids).for_each(|(lane, id)| *id = ItemId(cluster.ids[lane]));
+            fill(&ids[..count], &mut bounds[..count]);
             let mut refused = 0;
-            for lane in set_bits(lanes) {
-                let bounds = bounds_of(ItemId(cluster.ids[lane]));
+            for (lane, bounds) in set_bits(lanes).zip(&bounds) {
                 if bounds.is_valid() {
-                    cluster.set_bounds(lane, bounds);
+                    cluster.set_bounds(lane, *bounds);
                 } else {
                     refused |= 1 << lane;
                 }

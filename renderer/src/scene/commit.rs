@@ -1,5 +1,6 @@
 //! Brings the graph and the device's tables up to date with what was edited.
 
+use arrayvec::ArrayVec;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use renderq_culling::{Item, ItemId, SpatialGraph};
@@ -56,19 +57,24 @@ impl Changes {
 
     fn refit(&mut self, graph: &mut SpatialGraph, places: Places<'_>, records: &[Record]) {
         let _span = tracing::info_span!("refit").entered();
-        let bounds_of = |ItemId(slot)| {
-            let (transform, outline) = (places.transforms[slot as usize].unpack(), places.outlines[slot as usize]);
+        let fetch = |ItemId(slot)| (places.transforms[slot as usize], places.outlines[slot as usize]);
+        let bounds_of = |ItemId(slot), (transform, outline): &(TransformRow, Outline)| {
+            let transform = transform.unpack();
             if mirrors(&transform) != outline.is_mirrored() {
-                self.flipped.lock().push(slot);
+                note_flip(&self.flipped, slot);
             }
             places.geometry_bounds[outline.geometry() as usize].transformed(&transform)
         };
+        let fill = |ids: &[ItemId], bounds: &mut [Aabb]| {
+            let fetched: ArrayVec<_, { SpatialGraph::GROUP }> = ids.iter().map(|&id| fetch(id)).collect();
+            ids.iter().zip(&fetched).zip(bounds).for_each(|((&id, fetched), bounds)| *bounds = bounds_of(id, fetched));
+        };
         let item = |&id: &ItemId| {
             let record = &records[id.0 as usize];
-            Item { id, bounds: bounds_of(id), layers: record.seen_on(), tag: record.tag.0 }
+            Item { id, bounds: bounds_of(id, &fetch(id)), layers: record.seen_on(), tag: record.tag.0 }
         };
         self.arrived_ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut self.new_items);
-        let result = graph.update_many(&self.moved_ids, bounds_of).and(graph.insert_many(&self.new_items));
+        let result = graph.update_in_groups(&self.moved_ids, fill).and(graph.insert_many(&self.new_items));
         result.expect("the scene checks handles and numbers when it is edited");
         graph.maintain();
         // Keep what steady churn needs, not what loading the world did.
@@ -76,6 +82,11 @@ impl Changes {
             (self.new_items, self.arrived_ids) = Default::default();
         }
     }
+}
+
+#[cold]
+fn note_flip(flipped: &Mutex<Vec<u32>>, slot: u32) {
+    flipped.lock().push(slot);
 }
 
 /// What an object's bounds are computed from.
