@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::color::{linear_to_srgb, srgb_to_linear};
 use crate::{Gpu, Target};
 
 /// Why there is no picture.
@@ -28,7 +29,7 @@ pub enum PictureError {
     },
 }
 
-/// sRGB pixels with alpha.
+/// sRGB pixels with straight alpha, as image files have them.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Picture {
     width: u32,
@@ -73,7 +74,7 @@ impl Picture {
 
         let bytes = buffer.get_mapped_range(..)?;
         let rows = bytes.chunks(row_bytes as usize).flat_map(|row| &row.as_chunks().0[..width as usize]);
-        Ok(Self { width, height, pixels: rows.copied().collect() })
+        Ok(Self { width, height, pixels: rows.copied().map(with_straight_alpha).collect() })
     }
 
     /// Its width.
@@ -115,4 +116,14 @@ impl Picture {
         };
         write().map_err(|source| PictureError::Save { path: path.as_ref().into(), source })
     }
+}
+
+/// Targets hold light that is already multiplied by its alpha.
+fn with_straight_alpha(pixel @ [r, g, b, alpha]: [u8; 4]) -> [u8; 4] {
+    if matches!(alpha, 0 | u8::MAX) {
+        return pixel;
+    }
+    let straight = |channel: u8| srgb_to_linear(f32::from(channel) / 255.0) * 255.0 / f32::from(alpha);
+    let [r, g, b] = [r, g, b].map(|channel| (linear_to_srgb(straight(channel)) * 255.0).round() as u8);
+    [r, g, b, alpha]
 }

@@ -1,4 +1,4 @@
-//! A steady frame allocates nothing in this project's own code.
+//! A steady frame allocates nothing in this project's own code, and no kind of frame leaks.
 //!
 //! Every allocation is traced outwards until it meets the libraries' source files, or a dependency
 //! that allocates on its own account. Collections don't count as one: they allocate for their caller.
@@ -10,7 +10,7 @@ use std::cell::Cell;
 use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering};
 
 use backtrace::Backtrace;
 use renderq::glam::{Affine3A, Vec3, Vec4};
@@ -23,6 +23,10 @@ struct Tracing;
 #[global_allocator]
 static ALLOCATOR: Tracing = Tracing;
 static IS_WATCHING: AtomicBool = AtomicBool::new(false);
+/// The noop backend keeps its buffers on the heap, so this counts device memory too.
+static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+/// The allocator is shared, so tests take turns.
+static TURN: Mutex<()> = Mutex::new(());
 static TRACES: Mutex<Vec<Backtrace>> = Mutex::new(Vec::new());
 
 // SAFETY: the system allocator does all the work, with the caller's arguments.
@@ -33,11 +37,13 @@ unsafe impl GlobalAlloc for Tracing {
             TRACES.lock().unwrap().push(Backtrace::new_unresolved());
             IS_TRACING.set(false);
         }
+        LIVE_BYTES.fetch_add(layout.size().cast_signed(), Ordering::Relaxed);
         // SAFETY: as above.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BYTES.fetch_sub(layout.size().cast_signed(), Ordering::Relaxed);
         // SAFETY: as above.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -77,7 +83,7 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
     const OBJECTS: usize = 30_000;
     const PERIOD: usize = 60;
 
-    start_workers(Some(3)).unwrap();
+    let (_turn, pool) = (TURN.lock(), rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap());
     let gpu = Gpu::noop().unwrap();
     let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
     process.settings.draws_per_worker = 16;
@@ -120,6 +126,82 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
 
     let control = our_allocations(|| drop(std::hint::black_box(MeshData::cuboid(Vec3::ONE))));
     assert!(!control.is_empty(), "our allocations cannot be told apart: this test needs line tables");
-    (0..20 * PERIOD).for_each(&mut frame);
-    assert_eq!(our_allocations(|| (20 * PERIOD..21 * PERIOD).for_each(&mut frame)), BTreeSet::new());
+    pool.install(|| (0..20 * PERIOD).for_each(&mut frame));
+    assert_eq!(our_allocations(|| pool.install(|| (20 * PERIOD..21 * PERIOD).for_each(&mut frame))), BTreeSet::new());
+}
+
+/// Plays `frame` 200 times on a scene of 20,000 objects. Memory must not grow in the second half.
+fn assert_flat(mut frame: impl FnMut(&Gpu, &mut Scene, &mut RenderingProcess, &[ObjectHandle], View)) {
+    let (_turn, gpu) = (TURN.lock(), Gpu::noop().unwrap());
+    let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
+    let (mesh, material) =
+        (scene.add_mesh(&MeshData::cuboid(Vec3::ONE)), scene.add_material(StandardMaterial::default()));
+    let objects =
+        scene.insert_many(vec![Object::new(mesh.unwrap(), material.unwrap(), Affine3A::IDENTITY); 20_000]).unwrap();
+    let view =
+        View::new(Camera::looking_at(Vec3::Z * 5.0, Vec3::ZERO), Target::offscreen(&gpu.device, 64, 64).unwrap());
+    let [settled, later] = [(); 2].map(|()| {
+        (0..100).for_each(|_| frame(&gpu, &mut scene, &mut process, &objects, view.clone()));
+        LIVE_BYTES.load(Ordering::Relaxed)
+    });
+    assert!(later - settled < 4 << 20, "memory grew by {} bytes", later - settled);
+}
+
+#[test]
+fn failed_and_dropped_frames_leak_nothing() {
+    assert_flat(|_, scene, process, objects, mut view| {
+        scene.set_transforms(objects, |_| Affine3A::IDENTITY).unwrap();
+        view.exposure = f32::NAN;
+        assert!(process.render(scene, &[view]).is_err());
+    });
+    assert_flat(|_, scene, process, objects, view| {
+        scene.set_transforms(objects, |_| Affine3A::IDENTITY).unwrap();
+        drop(process.record(scene, &[view]).unwrap());
+    });
+}
+
+#[test]
+fn replaced_meshes_and_effects_leak_nothing() {
+    /// Holds a megabyte.
+    struct Heavy(EffectBindings);
+
+    impl Effect for Heavy {
+        fn step(&self) -> RenderingStep {
+            RenderingStep::Opaque
+        }
+
+        fn pipeline(&self, variant: &Variant) -> Option<PipelineSpec> {
+            Material::from(StandardMaterial::default()).effects.effects()[0].pipeline(variant)
+        }
+
+        fn bindings(&self) -> Option<EffectBindings> {
+            Some(self.0.clone())
+        }
+    }
+
+    let (ball, mut layout) = (MeshData::sphere(1.0, 100), None);
+    assert_flat(|Gpu { device, .. }, scene, process, objects, view| {
+        let ty = wgpu::BufferBindingType::Storage { read_only: true };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let entries =
+            &[wgpu::BindGroupLayoutEntry { binding: 0, visibility: wgpu::ShaderStages::FRAGMENT, ty, count: None }];
+        let layout = layout.get_or_insert_with(|| {
+            device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
+        });
+        let usage = wgpu::BufferUsages::STORAGE;
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: 1 << 20,
+            usage,
+            mapped_at_creation: false,
+        });
+        let entries = &[wgpu::BindGroupEntry { binding: 0, resource: buffer.as_entire_binding() }];
+        let group = device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries });
+
+        let (object, effect) =
+            (scene.object(objects[0]).unwrap(), Heavy(EffectBindings { layout: layout.clone(), group }));
+        scene.replace_material(object.material, Material::new(MetaEffect::new(effect))).unwrap();
+        scene.replace_mesh(object.geometry, &ball).unwrap();
+        process.render(scene, &[view]).unwrap();
+    });
 }

@@ -50,6 +50,12 @@ pub(crate) struct Look {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct EffectId(MetaEffectId, u32);
 
+impl EffectId {
+    pub(crate) fn position(self) -> u32 {
+        self.1
+    }
+}
+
 pub(crate) struct Batch {
     pub(crate) effect: Arc<dyn Effect>,
     pub(crate) step: RenderingStep,

@@ -24,6 +24,7 @@
 //! ```
 
 mod batch;
+pub mod color;
 mod effect;
 mod error;
 mod gpu;

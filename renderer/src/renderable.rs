@@ -20,6 +20,8 @@ pub struct VertexLayout {
     pub buffers: &'static [wgpu::VertexBufferLayout<'static>],
     /// How vertices make primitives.
     pub topology: wgpu::PrimitiveTopology,
+    /// The format of the index buffer, if strips are drawn with one.
+    pub strip_index_format: Option<wgpu::IndexFormat>,
 }
 
 /// Something drawable: a set of shapes that share their buffers.
@@ -91,6 +93,9 @@ impl<'a> DrawRun<'a, '_> {
 
     /// Draws the whole run from the bound index buffer: as a multi-draw where the device has that
     /// natively, and one by one where not.
+    ///
+    /// On DirectX 12 a multi-draw leaves the base vertex out of `vertex_index` and the first
+    /// instance out of `instance_index`, so shaders should rely on vertex attributes instead.
     #[inline]
     pub fn draw_indexed(&mut self, indices_of: impl Fn(Shape) -> IndexedShape) {
         for draws in self.draws.chunks(IndirectWriter::MOST_DRAWS) {

@@ -65,13 +65,19 @@ impl SpatialGraph {
     /// If an id is unknown, nothing changes. An item given invalid bounds keeps its old ones, the
     /// others are updated, and the error names one such item.
     pub fn update_many(&mut self, ids: &[ItemId], bounds_of: impl Fn(ItemId) -> Aabb + Sync) -> Result<(), GraphError> {
-        self.update_in_groups(ids, |ids, bounds| ids.iter().zip(bounds).for_each(|(&id, bounds)| *bounds = bounds_of(id)))
+        self.update_in_groups(ids, |ids, bounds| {
+            ids.iter().zip(bounds).for_each(|(&id, bounds)| *bounds = bounds_of(id))
+        })
     }
 
     /// As [`update_many`](Self::update_many), but `fill` gets up to [`Self::GROUP`] ids at a time
     /// and writes their bounds. Their data is scattered in memory, so fetching all of it before
     /// computing with any is much faster.
-    pub fn update_in_groups(&mut self, ids: &[ItemId], fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync) -> Result<(), GraphError> {
+    pub fn update_in_groups(
+        &mut self,
+        ids: &[ItemId],
+        fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync,
+    ) -> Result<(), GraphError> {
         self.mark(ids)?;
         self.refresh_marked(ids.len(), fill);
 
@@ -133,7 +139,8 @@ impl SpatialGraph {
         let index_of = |k: usize| touched[k].index();
         for_each_selected(&mut self.clusters, refreshed, grain, index_of, |k, cluster, refreshed| {
             let (header, lanes) = (&self.headers[index_of(k)], marked[index_of(k)]);
-            let (mut ids, mut bounds, count) = ([ItemId(0); CAPACITY], [Aabb::EMPTY; CAPACITY], lanes.count_ones() as usize);
+            let (mut ids, mut bounds, count) =
+                ([ItemId(0); CAPACITY], [Aabb::EMPTY; CAPACITY], lanes.count_ones() as usize);
             set_bits(lanes).zip(&mut ids).for_each(|(lane, id)| *id = ItemId(cluster.ids[lane]));
             fill(&ids[..count], &mut bounds[..count]);
             let mut refused = 0;

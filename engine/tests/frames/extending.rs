@@ -119,16 +119,16 @@ fn a_meta_effect_lands_in_the_step_of_each_of_its_effects() {
 
 #[test]
 fn a_second_effect_draws_over_a_standard_material() {
-    let mut stage = Stage::new();
-    for (x, base, step) in [(-2.0, RED, RenderingStep::Final), (2.0, RED.with_w(0.5), RenderingStep::Transparent)] {
-        let mut material = Material::from(unlit(base));
+    let cases =
+        [(RED, RenderingStep::Opaque), (RED.with_w(0.5), RenderingStep::Transparent), (RED, RenderingStep::Final)];
+    for (base, step) in cases {
+        let (mut stage, mut material) = (Stage::new(), Material::from(unlit(base)));
         material.effects = material.effects.with(Flat::new(step).with_feature("HALF"));
         let (square, material) = (stage.square, stage.material(material));
-        colored(&mut stage, square, material, at(x, 0.0, 0.0) * scaled(3.0, 3.0, 1.0), GREEN);
-    }
-    let picture = stage.picture();
-    for (x, color) in [(-3.2, RED), (-2.0, GREEN), (2.0, GREEN), (3.2, RED * 0.5)] {
-        picture.assert_shows(x, 0.0, color);
+        colored(&mut stage, square, material, scaled(3.0, 3.0, 1.0), GREEN);
+        let picture = stage.picture();
+        picture.assert_shows(0.0, 0.0, GREEN);
+        picture.assert_shows(1.2, 0.0, base * base.w);
     }
 }
 
@@ -343,6 +343,75 @@ fn a_requested_view_is_drawn_first_in_the_same_frame_and_only_while_its_requeste
 }
 
 #[test]
+fn a_shared_view_is_drawn_before_every_view_that_requested_it() {
+    // Whichever of the two the walk meets first.
+    for side in [-2.0, 2.0] {
+        let mut stage = Stage::new();
+        let [outer, inner] = [(); 2].map(|()| monitor(&mut stage));
+        for (screen, x, size) in [(outer, side, 3.0), (inner, -side, 3.0), (inner, 100.0 + side, 3.0)] {
+            stage.place(stage.square, screen, at(x, 0.0, 0.0) * scaled(size, size, 1.0));
+        }
+        stage.pane(unlit(GREEN), at(100.0 - side, 0.0, 1.0) * scaled(3.0, 3.0, 1.0));
+        stage.picture().assert_shows(side, 0.0, GREEN);
+        assert_eq!(stage.process.stats().views, 3);
+    }
+}
+
+#[test]
+fn a_view_cannot_show_its_target_in_a_pass_that_writes_it() {
+    let (mut stage, mut effect) = (Stage::new(), Flat::new(RenderingStep::Final));
+    effect.spec.material_textures = true;
+    let mut material = Material::new(MetaEffect::new(effect));
+    material.textures[0] = Some(stage.scene.add_external_texture(stage.view.target.view().texture()).unwrap().into());
+    stage.pane(material, Affine3A::IDENTITY);
+    assert!(matches!(stage.try_render(), Err(FrameError::View { view: 0, cause: ViewError::Target(_) })));
+}
+
+/// A square drawn as an indexed strip.
+struct Strip([wgpu::Buffer; 2]);
+
+impl Renderable for Strip {
+    fn layout(&self) -> VertexLayout {
+        const POSITIONS: wgpu::VertexBufferLayout<'_> = wgpu::VertexBufferLayout {
+            array_stride: 12,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes: &wgpu::vertex_attr_array![1 => Float32x3],
+        };
+        let (topology, strip_index_format) = (wgpu::PrimitiveTopology::TriangleStrip, Some(wgpu::IndexFormat::Uint16));
+        VertexLayout { buffers: &[POSITIONS], topology, strip_index_format }
+    }
+
+    fn bounds(&self, _: Shape) -> Aabb {
+        Aabb::from_center_size(Vec3::ZERO, Vec3::ONE)
+    }
+
+    fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
+        pass.set_vertex_buffer(1, self.0[0].slice(..));
+        pass.set_index_buffer(self.0[1].slice(..), wgpu::IndexFormat::Uint16);
+    }
+
+    fn draw(&self, run: &mut DrawRun<'_, '_>) {
+        run.draw_indexed(|_| IndexedShape { indices: 0..4, base_vertex: 0 });
+    }
+}
+
+#[test]
+fn a_renderable_brings_its_own_buffers_and_topology() {
+    let (mut stage, corners) = (Stage::new(), MeshData::rectangle(Vec2::ONE).positions);
+    let buffer = |contents, usage| {
+        GPU.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+    };
+    let strip = Strip([
+        buffer(bytemuck::cast_slice(&corners), wgpu::BufferUsages::VERTEX),
+        buffer(bytemuck::cast_slice(&[0u16, 2, 1, 3]), wgpu::BufferUsages::INDEX),
+    ]);
+    let strip = stage.scene.add_renderable(strip).and_then(|strip| stage.scene.add_geometry(strip, Shape(0))).unwrap();
+    let material = stage.material(Material::new(MetaEffect::new(Flat::new(RenderingStep::Opaque))));
+    colored(&mut stage, strip, material, Affine3A::IDENTITY, GREEN);
+    assert_eq!(stage.picture().coverage(), 16 * 16);
+}
+
+#[test]
 fn requests_nest_as_deep_as_the_settings_allow() {
     let mut stage = Stage::new();
     for x in [0.0, 100.0, 200.0] {
@@ -361,6 +430,7 @@ fn requests_nest_as_deep_as_the_settings_allow() {
 fn a_broken_effect_is_an_error_that_names_it_and_the_next_frame_runs() {
     let broken = |spec| Flat { spec, ..Flat::new(RenderingStep::Opaque) };
     let specs = [
+        (PipelineSpec { fragment: None, ..PipelineSpec::new(Shader::new("broken", FLAT)) }, "no fragment"),
         (PipelineSpec::new(Shader::new("broken", "\u{feff}\r\nfn vertex( {")), " --> broken:2:12\n"),
         (
             PipelineSpec::new(Shader::new("broken", "import renderq::nothing::x; @vertex fn vertex() { x(); }")),

@@ -22,7 +22,7 @@ pub(crate) fn texture(
     })
 }
 
-fn target(texture: &wgpu::Texture, format: Option<TextureFormat>, base_mip_level: u32) -> Target {
+pub(crate) fn target(texture: &wgpu::Texture, format: Option<TextureFormat>, base_mip_level: u32) -> Target {
     let descriptor =
         wgpu::TextureViewDescriptor { format, base_mip_level, mip_level_count: Some(1), ..Default::default() };
     Target::with_descriptor(&texture.create_view(&descriptor), &descriptor)
@@ -39,6 +39,58 @@ fn a_target_without_the_srgb_suffix_shows_the_same_colours() {
         stage.view.target = target(&plain, view_format, 0);
         stage.picture().assert_shows(0.0, 0.0, ORANGE);
     }
+}
+
+#[test]
+fn a_recipe_that_draws_straight_into_such_a_target_does_too() {
+    struct Straight;
+
+    impl RenderingPass for Straight {
+        fn plan(&self) -> PassPlan {
+            PassPlan { output: Some(Output::Target), ..OpaquePass.plan() }
+        }
+    }
+
+    let mut stage = Stage::new();
+    stage.use_passes(vec![Box::new(Straight)]);
+    stage.pane(unlit(ORANGE), Affine3A::IDENTITY);
+    stage.view.target =
+        target(&texture(TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT, &[]), None, 0);
+    stage.view.background = Vec4::new(0.2, 0.2, 0.5, 1.0);
+    let picture = stage.picture();
+    picture.assert_shows(0.0, 0.0, ORANGE);
+    picture.assert_shows(3.0, 0.0, stage.view.background);
+}
+
+#[test]
+fn a_picture_on_a_clear_background_has_straight_alpha() {
+    let mut stage = Stage::new();
+    stage.pane(unlit(ORANGE.with_w(0.5)), Affine3A::IDENTITY);
+    stage.view.background = Vec4::ZERO;
+    let picture = stage.picture();
+    picture.assert_shows(0.0, 0.0, ORANGE);
+    assert!(picture.pixel(64, 64)[3].abs_diff(128) <= 1 && picture.pixel(0, 0) == [0; 4]);
+}
+
+#[test]
+fn a_recorded_frame_keeps_its_meshes_and_textures_until_it_is_submitted() {
+    let mut stage = Stage::new();
+    let [base_color_map, _neighbour] = [(); 2].map(|()| stage.strip(ColorSpace::Srgb, &[[255, 0, 0, 255]]));
+    let material = stage.material(StandardMaterial { base_color_map, ..unlit(WHITE) });
+    stage.place(stage.square, material, Affine3A::IDENTITY);
+    let expected = stage.picture();
+    let recorded: Vec<_> = stage.process.record(&mut stage.scene, std::slice::from_ref(&stage.view)).unwrap().collect();
+
+    stage
+        .scene
+        .replace_material(material, unlit(GREEN))
+        .and(stage.scene.remove_texture(base_color_map.unwrap().texture))
+        .unwrap();
+    stage.strip(ColorSpace::Srgb, &[[0, 0, 255, 255]]);
+    (0..2).for_each(|_| stage.scene.replace_mesh(stage.square, &MeshData::rectangle(Vec2::splat(5.0))).unwrap());
+    GPU.queue.submit(recorded);
+    assert_eq!(stage.read(&stage.view.target.clone()), expected);
+    stage.picture().assert_shows(2.0, 2.0, GREEN);
 }
 
 #[test]

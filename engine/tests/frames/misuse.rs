@@ -1,6 +1,6 @@
 //! Misuse is a typed error that leaves the scene as it was.
 
-use crate::hosting::texture;
+use crate::hosting::{target, texture};
 use crate::stage::*;
 
 /// Runs `misuse` on a scene with a red pane, which must come out unchanged.
@@ -196,9 +196,12 @@ fn degenerate_views_are_refused() {
             (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::empty()),
             (wgpu::TextureFormat::Depth32Float, wgpu::TextureUsages::RENDER_ATTACHMENT),
         ] {
-            let target = Target::new(&texture(format, usage, &[]).create_view(&Default::default()));
+            let target = target(&texture(format, usage, &[]), None, 0);
             assert!(matches!(refusal(&|view| view.target = target.clone()), ViewError::Target(_)));
         }
+        let mipmapped = texture(wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT, &[]);
+        let all_levels = Target::new(&mipmapped.create_view(&Default::default()));
+        assert!(matches!(refusal(&|view| view.target = all_levels.clone()), ViewError::Target(_)));
     });
 }
 

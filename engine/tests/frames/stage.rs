@@ -130,8 +130,7 @@ pub(crate) fn pool(threads: usize) -> rayon::ThreadPool {
 }
 
 pub(crate) fn linear([r, g, b, _]: [u8; 4]) -> Vec3 {
-    let decode = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-    Vec3::from([r, g, b].map(|byte| decode(f32::from(byte) / 255.0)))
+    Vec3::from([r, g, b].map(|byte| color::srgb_to_linear(f32::from(byte) / 255.0)))
 }
 
 /// Questions about a picture from the first camera of a [`Stage`].

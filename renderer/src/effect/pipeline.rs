@@ -31,6 +31,14 @@ pub struct Variant {
     pub vertices: VertexLayout,
 }
 
+impl Variant {
+    /// Whether the colour goes to a target that holds sRGB but does not encode it. A shader then
+    /// passes its colour through `renderq::view::for_target`.
+    pub fn needs_srgb_encoding(&self) -> bool {
+        self.color_format.is_some_and(crate::color::needs_srgb_encoding)
+    }
+}
+
 /// An effect's part of a pipeline. The renderer adds what the [`Variant`] fixes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PipelineSpec {

@@ -11,7 +11,7 @@ mod staging;
 pub(crate) use column::{Column, Upload};
 pub(crate) use dirty::DirtySet;
 pub(crate) use indirect::IndirectWriter;
-pub(crate) use receipt::Receipts;
+pub(crate) use receipt::{Receipt, Receipts};
 pub(crate) use scatter::Scatter;
 pub(crate) use staging::Staging;
 

@@ -15,6 +15,11 @@ pub(super) enum Fate {
 pub(crate) struct Receipt(Arc<AtomicU8>);
 
 impl Receipt {
+    /// Whether the frame is neither known to have been submitted nor to have been dropped.
+    pub(crate) fn is_pending(&self) -> bool {
+        self.fate() == Fate::Pending
+    }
+
     pub(super) fn fate(&self) -> Fate {
         [Fate::Pending, Fate::Arrived, Fate::Lost][usize::from(self.0.load(Ordering::Relaxed))]
     }

@@ -94,7 +94,7 @@ impl MeshPage {
 
 impl Renderable for MeshPage {
     fn layout(&self) -> VertexLayout {
-        VertexLayout { buffers: BUFFERS, topology: wgpu::PrimitiveTopology::TriangleList }
+        VertexLayout { buffers: BUFFERS, ..Default::default() }
     }
 
     fn bounds(&self, shape: Shape) -> Aabb {

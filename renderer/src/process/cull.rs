@@ -8,7 +8,7 @@ use renderq_culling::WalkScratch;
 use super::FrameStats;
 use crate::queue::QueueFiller;
 use crate::view::Lens;
-use crate::{FrameError, RenderQueue, RenderingStep, Requester, Scene, View, ViewRequests};
+use crate::{FrameError, Object, RenderQueue, RenderingStep, Requester, Scene, View, ViewRequests};
 
 /// More queues than threads let a worker that starts late, or gets the busy part, be helped out.
 const QUEUES_PER_THREAD: usize = 2;
@@ -21,7 +21,8 @@ pub(super) struct Views {
     views: Vec<(View, Lens)>,
     /// One for each view, and spares from larger frames.
     results: Vec<Culled>,
-    waves: Vec<Range<usize>>,
+    /// Each view comes after those that it requested.
+    order: Vec<usize>,
     requests: ViewRequests,
 }
 
@@ -29,6 +30,9 @@ pub(super) struct Views {
 struct Culled {
     queues: Vec<RenderQueue>,
     scratch: WalkScratch,
+    /// The views that this one requested.
+    reads: Vec<usize>,
+    is_ordered: bool,
 }
 
 impl Views {
@@ -41,18 +45,15 @@ impl Views {
     }
 
     pub(super) fn queues(&self, view: usize) -> &[RenderQueue] {
-        let is_current = self.waves.last().is_some_and(|wave| view < wave.end);
-        self.results.get(view).filter(|_| is_current).map_or(&[], |culled| &culled.queues)
+        self.results[..self.order.len()].get(view).map_or(&[], |culled| &culled.queues)
     }
 
-    /// Each view comes before the one that requested it.
     pub(super) fn in_drawing_order(&self) -> impl Iterator<Item = usize> {
-        self.waves.iter().rev().flat_map(Range::clone)
+        self.order.iter().copied()
     }
 
     pub(super) fn release_targets(&mut self) {
         self.views.clear();
-        self.requests.0.clear();
     }
 
     pub(super) fn cull(
@@ -63,27 +64,18 @@ impl Views {
         stats: &mut FrameStats,
     ) -> Result<(), FrameError> {
         self.release_targets();
-        self.waves.clear();
+        self.order.clear();
         views.iter().try_for_each(|view| self.add(scene, view.clone()))?;
-        let mut wave = 0..self.views.len();
+        let (mut wave, mut nesting) = (0..self.views.len(), 0);
         while !wave.is_empty() {
             self.cull_wave(scene, wave.clone());
-            self.collect_requests(scene, wave.clone());
-            self.waves.push(wave.clone());
-
-            let mut requests = std::mem::take(&mut self.requests.0);
-            for view in requests.drain(..) {
-                if self.views.iter().any(|(known, _)| known.target == view.target) {
-                    continue;
-                } else if self.waves.len() > depth as usize {
-                    stats.views_refused += 1;
-                } else {
-                    self.add(scene, view)?;
-                }
+            // In the order of views and of the walk, so that views are numbered alike on any pool.
+            for view in wave.clone() {
+                stats.views_refused += self.take_requests(scene, view, nesting < depth)?;
             }
-            self.requests.0 = requests;
-            wave = wave.end..self.views.len();
+            (wave, nesting) = (wave.end..self.views.len(), nesting + 1);
         }
+        (0..views.len()).for_each(|view| self.put_in_order(view));
 
         let queues = (0..self.views.len()).flat_map(|view| self.queues(view));
         stats.pairs = queues.flat_map(|queue| RenderingStep::ALL.map(|step| queue.pair_count(step))).sum();
@@ -109,6 +101,8 @@ impl Views {
         let views = self.views[wave.clone()].par_iter().zip(&mut self.results[wave.clone()]).zip(wave);
         views.with_min_len(views_per_task).for_each(|(((view, lens), culled), index)| {
             let _span = tracing::info_span!("cull view", view = index).entered();
+            culled.reads.clear();
+            culled.is_ordered = false;
             culled.queues.resize_with(queues, RenderQueue::default);
             culled.queues.iter_mut().for_each(RenderQueue::clear);
             let filler =
@@ -121,16 +115,35 @@ impl Views {
         });
     }
 
-    /// Asks effects in the order of the walk, so that views are numbered alike on any pool.
-    fn collect_requests(&mut self, scene: &Scene, wave: Range<usize>) {
-        for ((seen_from, _), culled) in self.views[wave.clone()].iter().zip(&self.results[wave]) {
-            for &(batch, slot) in culled.queues.iter().flat_map(|queue| &queue.requesters) {
-                let handle = scene.objects.slots.handle_at(slot).expect("the graph holds only live objects");
-                let object = scene.object(handle).expect("the handle is live");
-                let requester =
-                    Requester { object: handle, transform: object.transform, user_data: object.user_data, seen_from };
-                scene.batches.live(batch).effect.request_views(&requester, &mut self.requests);
+    /// Asks the effects that `view` sees for their requests. Returns how many had to be refused.
+    fn take_requests(&mut self, scene: &Scene, view: usize, may_add: bool) -> Result<usize, FrameError> {
+        let mut requests = std::mem::take(&mut self.requests);
+        for &(batch, slot) in self.results[view].queues.iter().flat_map(|queue| &queue.requesters) {
+            let object = scene.objects.slots.handle_at(slot).expect("the graph holds only live objects");
+            let Object { transform, user_data, .. } = scene.object(object).expect("the handle is live");
+            let requester = Requester { object, transform, user_data, seen_from: &self.views[view].0 };
+            scene.batches.live(batch).effect.request_views(&requester, &mut requests);
+        }
+        let mut refused = 0;
+        for request in requests.0.drain(..) {
+            match self.views.iter().position(|(known, _)| known.target == request.target) {
+                Some(shared) => self.results[view].reads.push(shared),
+                None if may_add => {
+                    self.results[view].reads.push(self.views.len());
+                    self.add(scene, request)?;
+                }
+                None => refused += 1,
             }
+        }
+        self.requests = requests;
+        Ok(refused)
+    }
+
+    /// Where views request each other, the one that is reached last reads the previous frame.
+    fn put_in_order(&mut self, view: usize) {
+        if !std::mem::replace(&mut self.results[view].is_ordered, true) {
+            (0..self.results[view].reads.len()).for_each(|read| self.put_in_order(self.results[view].reads[read]));
+            self.order.push(view);
         }
     }
 }

@@ -3,6 +3,8 @@
 //! Batches that a pass draws alike get one key: to the depth-first pass, all opaque materials are
 //! the same. A table is updated only for the batches that were made or changed since it last was.
 
+use std::sync::{Arc, Weak};
+
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
@@ -14,7 +16,7 @@ use crate::handle::{SceneId, grown_to};
 use crate::material::BindingSetId;
 use crate::pass::DrawState;
 use crate::sort::{DrawKey, DrawKeys, StateId};
-use crate::{Output, PassPlan, PipelineSpec, RenderableHandle, Scene, Variant, VertexLayout};
+use crate::{Effect, Output, PassPlan, PipelineSpec, RenderableHandle, Scene, Variant, VertexLayout};
 
 /// What a table is for. Views that agree on all of it share one.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,9 +44,11 @@ impl Occasion {
     }
 }
 
-/// Fields are in order of the cost of changing them, which is the order of a sort by effect.
+/// Its order is that of a sort by effect. The first field is for correctness: it keeps the effects
+/// of one object in order. The others are for speed, with the costliest to change first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct State {
+    position_in_meta_effect: u32,
     pipeline: PipelineId,
     /// A place in `effect_groups`.
     effect_group: Option<usize>,
@@ -76,6 +80,8 @@ struct Entries {
     states: IndexSet<State, foldhash::fast::RandomState>,
     state_ranks: Vec<u32>,
     effect_groups: IndexSet<wgpu::BindGroup, foldhash::fast::RandomState>,
+    /// The effects that those came from. Once one is gone, its resources must not be held here.
+    group_owners: Vec<Weak<dyn Effect>>,
     answers: HashMap<(EffectId, RenderableHandle, bool), Option<Answer>>,
 }
 
@@ -88,6 +94,7 @@ impl Entries {
         self.states.clear();
         self.state_ranks.clear();
         self.effect_groups.clear();
+        self.group_owners.clear();
         self.answers.clear();
     }
 }
@@ -115,9 +122,13 @@ impl KeyTable {
         self.entries.states[state.0 as usize].pipeline
     }
 
+    pub(super) fn textures(&self, state: StateId) -> Option<BindingSetId> {
+        self.entries.states[state.0 as usize].textures
+    }
+
     #[inline]
     pub(super) fn resolve<'a>(&'a self, state: StateId, scene: &'a Scene, pipelines: &'a Pipelines) -> DrawState<'a> {
-        let State { pipeline, effect_group, textures, renderable } = self.entries.states[state.0 as usize];
+        let State { pipeline, effect_group, textures, renderable, .. } = self.entries.states[state.0 as usize];
         DrawState {
             pipeline: pipelines.get(pipeline),
             textures: textures.map(|set| scene.textures.bind_group(set)),
@@ -130,7 +141,8 @@ impl KeyTable {
     /// Gives keys to the batches that are new to this table.
     pub(super) fn update(&mut self, scene: &Scene, pass: &BakedPass, pipelines: &mut Pipelines) {
         let Self { occasion, bookmark, entries, .. } = self;
-        if scene.batches.outdates(*bookmark) {
+        if scene.batches.outdates(*bookmark) || entries.group_owners.iter().any(|owner| owner.strong_count() == 0) {
+            *bookmark = Bookmark::default();
             entries.clear();
         }
         // The bookmark moves only afterwards, in case an effect panics.
@@ -144,11 +156,14 @@ impl KeyTable {
                     look.mirrored,
                     scene.geometries.renderable(source.renderable).layout(),
                 );
-                ask(batch, variant, pipelines, &mut entries.effect_groups)
+                let answer = ask(batch, variant, pipelines, &mut entries.effect_groups)?;
+                entries.group_owners.extend(answer.effect_group.map(|_| Arc::downgrade(&batch.effect)));
+                Some(answer)
             });
             let key = answer.map_or(DrawKeys::DECLINED, |Answer { pipeline, effect_group, material_textures }| {
                 let textures = material_textures.then_some(look.bindings);
                 let (state, _) = entries.states.insert_full(State {
+                    position_in_meta_effect: effect.position(),
                     pipeline,
                     effect_group,
                     textures,

@@ -143,7 +143,24 @@ impl RenderingProcess {
         let mut uploads =
             self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("uploads") });
 
-        let ((), commit) = stage(tracing::info_span!("commit"), || self.commit(scene, &mut uploads));
+        let result = self.run_stages(scene, views, &mut uploads);
+        // Even a failed frame lets go of its staging memory.
+        self.staging.finish(&uploads);
+        result?;
+        let (uploads, finishing) = stage(tracing::info_span!("finish uploads"), || uploads.finish());
+        self.command_buffers.insert(0, uploads);
+        self.stats.times.record += finishing;
+        self.stats.command_buffers = self.command_buffers.len();
+        Ok(())
+    }
+
+    fn run_stages(
+        &mut self,
+        scene: &mut Scene,
+        views: &[View],
+        uploads: &mut wgpu::CommandEncoder,
+    ) -> Result<(), FrameError> {
+        let ((), commit) = stage(tracing::info_span!("commit"), || self.commit(scene, uploads));
         let (culled, cull) = stage(tracing::info_span!("cull"), || self.cull(scene, views));
         culled?;
         let (sorted, sort) = stage(tracing::info_span!("sort"), || self.sort(scene));
@@ -176,15 +193,14 @@ impl RenderingProcess {
     fn sort(&mut self, scene: &Scene) -> Result<(), FrameError> {
         self.lists.sort(scene, &self.recipe, &self.views, &mut self.pipelines, &mut self.stats);
         self.stats.pipelines_compiled = self.pipelines.compile_wanted(&self.device)?;
-        Ok(())
+        self.lists.check_feedback(scene, &self.recipe, &self.views)
     }
 
-    fn record_passes(&mut self, scene: &Scene, uploads: wgpu::CommandEncoder) -> Result<(), FrameError> {
+    fn record_passes(&mut self, scene: &Scene, uploads: &mut wgpu::CommandEncoder) -> Result<(), FrameError> {
         let Self { device, recipe, pipelines, views, lists, settings, .. } = self;
         let frame = record::Frame { device, scene, recipe, pipelines, views, lists, settings: *settings };
         self.stats.indirect_draws =
             self.recorder.record(&frame, &mut self.staging, uploads, &mut self.command_buffers)?;
-        self.stats.command_buffers = self.command_buffers.len();
         Ok(())
     }
 }

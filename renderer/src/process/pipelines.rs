@@ -116,6 +116,9 @@ impl SharedLayouts {
         let shader = &key.spec.shader;
         let _span = tracing::info_span!("compile", shader = shader.name()).entered();
         let failure = |cause| FrameError::Pipeline { shader: shader.name().into(), cause };
+        if key.variant.color_format.is_some() && key.spec.fragment.is_none() {
+            return Err(failure("it has no fragment entry point, and the pass has a colour output".into()));
+        }
         let wgsl = shader.link(&key.spec.features).map_err(failure)?;
 
         // Scopes belong to this thread, so they catch nothing of the host's.
@@ -167,6 +170,7 @@ impl SharedLayouts {
             }),
             primitive: wgpu::PrimitiveState {
                 topology: variant.vertices.topology,
+                strip_index_format: variant.vertices.strip_index_format,
                 front_face: variant.front_face,
                 cull_mode: spec.cull,
                 ..Default::default()

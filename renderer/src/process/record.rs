@@ -12,7 +12,7 @@ use super::sorting::Lists;
 use super::uniforms::ViewUniforms;
 use crate::gpu::{self, IndirectWriter, Staging, layouts};
 use crate::pass::RunSource;
-use crate::{FrameError, Output, PassRecorder, Scene};
+use crate::{FrameError, Output, PassRecorder, Scene, color};
 
 /// What the earlier stages have made of a frame.
 pub(super) struct Frame<'a> {
@@ -65,13 +65,13 @@ impl Recorder {
         }
     }
 
-    /// Appends the frame's command buffers to `recorded`, with `uploads` first. Returns how many
+    /// Appends the passes' command buffers to `recorded`, to follow `uploads`. Returns how many
     /// draws were indirect.
     pub(super) fn record(
         &mut self,
         frame: &Frame<'_>,
         staging: &mut Staging,
-        mut uploads: wgpu::CommandEncoder,
+        uploads: &mut wgpu::CommandEncoder,
         recorded: &mut Vec<wgpu::CommandBuffer>,
     ) -> Result<usize, FrameError> {
         self.prepare(frame)?;
@@ -80,7 +80,7 @@ impl Recorder {
         let mut indirect_draws = 0;
         if self.schedule.bytes > 0 {
             let mut staged = staging.allocate(self.schedule.bytes as u64, self.largest_buffer);
-            staged.copy(&mut uploads, 0..self.schedule.bytes, &self.data.buffer, 0);
+            staged.copy(uploads, 0..self.schedule.bytes, &self.data.buffer, 0);
             let mut memory = staged.bytes.slice(..self.schedule.bytes);
             for (view, lens) in frame.views.iter() {
                 let uniforms = ViewUniforms::new(view, lens, frame.scene.lighting());
@@ -90,8 +90,6 @@ impl Recorder {
             }
             indirect_draws = self.run_jobs(frame, &self.schedule.jobs, memory, &mut finished);
         }
-        staging.finish(&uploads);
-        recorded.push(uploads.finish());
         recorded.extend(finished.drain(..).flatten());
         self.finished = finished;
         Ok(indirect_draws)
@@ -203,9 +201,16 @@ impl Recorder {
         encoder: &mut wgpu::CommandEncoder,
     ) -> wgpu::RenderPass<'static> {
         let list = &frame.lists.all()[piece.list];
-        let (baked, (view, _)) = (&frame.recipe.passes[list.pass], frame.views.get(list.view));
+        let (baked, table, (view, _)) =
+            (&frame.recipe.passes[list.pass], frame.lists.table(list), frame.views.get(list.view));
         let attachments = self.attachments.get(view.target.size());
-        let [r, g, b, a] = view.background.as_dvec4().to_array();
+        let encodes = table.occasion.color_format.is_some_and(color::needs_srgb_encoding);
+        let background = if encodes {
+            view.background.map(color::linear_to_srgb).with_w(view.background.w)
+        } else {
+            view.background
+        };
+        let [r, g, b, a] = background.as_dvec4().to_array();
         let load = if piece.is_first && baked.clears_output {
             LoadOp::Clear(wgpu::Color { r, g, b, a })
         } else {

@@ -7,9 +7,9 @@ use super::keys::{KeyTable, Occasion};
 use super::pipelines::{PipelineId, Pipelines};
 use super::recipe::Recipe;
 use super::{DrawnObject, FrameStats};
-use crate::Scene;
 use crate::gpu::IndirectWriter;
 use crate::sort::DrawList;
+use crate::{FrameError, Output, Scene, ViewError};
 
 /// A frame with fewer pairs is sorted sooner than another thread wakes.
 pub(super) const PAIRS_PER_TASK: usize = 8192;
@@ -108,6 +108,22 @@ impl Lists {
                 self.len += 1;
             }
         }
+    }
+
+    /// Refuses a view that would read its target in a pass that writes it.
+    pub(super) fn check_feedback(&self, scene: &Scene, recipe: &Recipe, views: &Views) -> Result<(), FrameError> {
+        for list in self.all().iter().filter(|list| recipe.passes[list.pass].plan.output == Some(Output::Target)) {
+            let target = views.get(list.view).0.target.view().texture();
+            let runs = list.sorted.draws.chunk_by(|a, b| a.state == b.state);
+            if runs
+                .filter_map(|run| self.table(list).textures(run[0].state))
+                .any(|set| scene.textures.shows(set, target))
+            {
+                let cause = ViewError::Target("is shown by a material in a pass that draws into it");
+                return Err(FrameError::View { view: list.view, cause });
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn drawn<'a>(&'a self, recipe: &'a Recipe, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {

@@ -36,7 +36,7 @@ impl ViewUniforms {
                 ToneMapping::Neutral => 1,
             },
             to_sun: -lighting.sun_direction.normalize_or_zero(),
-            encodes_srgb: view.target.needs_srgb_encoding().into(),
+            encodes_srgb: crate::color::needs_srgb_encoding(view.target.format()).into(),
             sun_light: lighting.sun.extend(0.0),
             sky_light: lighting.sky.extend(0.0),
             ground_light: lighting.ground.extend(0.0),

@@ -115,6 +115,7 @@ impl Scene {
 
     /// Refits and uploads what changed, side by side.
     pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>) {
+        self.note_frame(upload.receipt.clone());
         let Self { objects, materials, changes, graph, .. } = self;
         changes.list(&mut objects.transforms.mirror.dirty);
         let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;

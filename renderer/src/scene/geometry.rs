@@ -4,6 +4,7 @@ use std::any::Any;
 
 use super::Scene;
 use super::objects::Outline;
+use super::retirement::Retired;
 use super::users::Users;
 use crate::error::check_range;
 use crate::handle::{Arena, SceneId, grown_to, kind};
@@ -95,14 +96,12 @@ impl Geometries {
     }
 
     /// Frees a mesh's memory, and its page with the last mesh in it.
-    fn release(&mut self, source: Source) {
+    pub(super) fn free_mesh(&mut self, source: Source) {
         let registered = &mut self.renderables[source.renderable.index()];
         registered.geometries -= 1;
-        if let Ok(page) = registered.downcast::<MeshPage>() {
-            page.remove(source.shape);
-            if self.renderables.remove_unused(source.renderable, |page| page.geometries).is_ok() {
-                self.mesh_pages.retain(|&(page, _)| page != source.renderable);
-            }
+        registered.downcast::<MeshPage>().expect("only meshes are retired").remove(source.shape);
+        if self.renderables.remove_unused(source.renderable, |page| page.geometries).is_ok() {
+            self.mesh_pages.retain(|&(page, _)| page != source.renderable);
         }
     }
 }
@@ -121,7 +120,6 @@ impl Scene {
         let (old, packed) = (geometries.arena.get(geometry)?.source, mesh.pack(self.device.limits().max_buffer_size)?);
         let new = geometries.store(&self.device, &self.queue, &packed)?;
         geometries.renderables[new.renderable.index()].geometries += 1;
-        geometries.release(old);
         let record = geometries.arena.get_mut(geometry)?;
         record.source = new;
         let mut previous = None;
@@ -130,13 +128,14 @@ impl Scene {
                 self.batches.note_moved_geometry(tag);
             }
         }
+        self.release_source(old);
         self.refresh_bounds(geometry)
     }
 
     /// Removes a geometry that no object shows.
     pub fn remove_geometry(&mut self, geometry: GeometryHandle) -> Result<(), SceneError> {
         let removed = self.geometries.arena.remove_unused(geometry, |geometry| geometry.users.slots().len())?;
-        self.geometries.release(removed.source);
+        self.release_source(removed.source);
         Ok(())
     }
 
@@ -171,6 +170,15 @@ impl Scene {
     /// Removes a renderable that no geometry names.
     pub fn remove_renderable(&mut self, renderable: RenderableHandle) -> Result<(), SceneError> {
         self.geometries.renderables.remove_unused(renderable, |registered| registered.geometries).map(drop)
+    }
+
+    fn release_source(&mut self, source: Source) {
+        let registered = &mut self.geometries.renderables[source.renderable.index()];
+        if registered.downcast::<MeshPage>().is_ok() {
+            self.retire(Retired::Mesh(source));
+        } else {
+            registered.geometries -= 1;
+        }
     }
 
     /// Stores `mesh` behind a reserved handle, or gives the handle up.

@@ -7,6 +7,7 @@ mod geometry;
 mod lighting;
 mod materials;
 mod objects;
+mod retirement;
 mod textures;
 mod users;
 
@@ -58,6 +59,7 @@ pub struct Scene {
     pub(crate) tables: wgpu::BindGroup,
     lighting: Lighting,
     changes: commit::Changes,
+    retirement: retirement::Retirement,
     bulk_scratch: bulk::Scratch,
     queued: (Sender<editor::Edit>, Receiver<editor::Edit>),
 }
@@ -80,6 +82,7 @@ impl Scene {
             graph: SpatialGraph::new(),
             lighting: Lighting::default(),
             changes: commit::Changes::default(),
+            retirement: retirement::Retirement::new(),
             bulk_scratch: bulk::Scratch::default(),
             queued: crossbeam::channel::unbounded(),
         }

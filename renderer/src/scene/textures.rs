@@ -4,6 +4,7 @@ use foldhash::HashMap;
 use wgpu::util::DeviceExt;
 
 use super::Scene;
+use super::retirement::Retired;
 use crate::handle::{Arena, SceneId, kind};
 use crate::interner::Interner;
 use crate::material::BindingSetId;
@@ -19,7 +20,7 @@ pub(super) struct Texture {
 
 pub(crate) struct Textures {
     pub(super) arena: Arena<kind::Texture, Texture>,
-    pages: TexturePages,
+    pub(super) pages: TexturePages,
     /// What empty slots show.
     white: wgpu::TextureView,
     samplers: HashMap<Sampler, wgpu::Sampler>,
@@ -30,7 +31,8 @@ pub(crate) struct Textures {
 impl Textures {
     pub(super) fn new(scene: SceneId, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::TEXTURE_BINDING);
-        let descriptor = gpu::texture_descriptor("white", glam::UVec2::ONE, format, usage);
+        let mut descriptor = gpu::texture_descriptor("white", glam::UVec2::ONE, format, usage);
+        descriptor.texture_binding_view_dimension = Some(wgpu::TextureViewDimension::D2Array);
         let white = device.create_texture_with_data(queue, &descriptor, Default::default(), &[u8::MAX; 4]);
         let as_array =
             wgpu::TextureViewDescriptor { dimension: Some(wgpu::TextureViewDimension::D2Array), ..Default::default() };
@@ -47,6 +49,12 @@ impl Textures {
     /// The bind group of a set that some material has.
     pub(crate) fn bind_group(&self, set: BindingSetId) -> &wgpu::BindGroup {
         self.binding_sets.get(set.0).expect("a material keeps its binding set alive").1
+    }
+
+    /// Whether a set that some material has reads `texture`.
+    pub(crate) fn shows(&self, set: BindingSetId, texture: &wgpu::Texture) -> bool {
+        let slots = self.binding_sets.get(set.0).into_iter().flat_map(|(slots, _)| slots);
+        slots.flatten().any(|&(page, _)| self.pages.view(page).texture() == texture)
     }
 
     pub(super) fn check(&self, slots: &Slots) -> Result<(), SceneError> {
@@ -113,7 +121,7 @@ impl Scene {
     /// Removes a texture that no material shows.
     pub fn remove_texture(&mut self, texture: TextureHandle) -> Result<(), SceneError> {
         let removed = self.textures.arena.remove_unused(texture, |texture| texture.uses)?;
-        self.textures.pages.remove(removed.place);
+        self.retire(Retired::Texture(removed.place));
         Ok(())
     }
 

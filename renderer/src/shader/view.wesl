@@ -22,3 +22,11 @@ struct View {
 fn to_eye(relative: vec3f) -> vec3f {
     return normalize(select(view.parallel_to_eye, -relative, all(view.parallel_to_eye == vec3f(0))));
 }
+
+// What to write so that the target shows this linear colour, whatever its format.
+fn for_target(color: vec3f) -> vec3f {
+    if view.encodes_srgb == 0 {
+        return color;
+    }
+    return select(1.055 * pow(color, vec3f(1 / 2.4)) - 0.055, 12.92 * color, color <= vec3f(0.0031308));
+}

@@ -64,7 +64,10 @@ impl Effect for StandardEffect {
             (Purpose::COLOR, _) => Some(PipelineSpec {
                 blend: blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
                 depth_write: !blended,
-                ..self.spec(self.maps.len(), &[("LIT", self.lit), ("BLENDED", blended)])
+                ..self.spec(
+                    self.maps.len(),
+                    &[("LIT", self.lit), ("BLENDED", blended), ("ENCODES_SRGB", variant.needs_srgb_encoding())],
+                )
             }),
             (Purpose::DEPTH, Coverage::Opaque) => {
                 Some(PipelineSpec { vertex: "depth_vertex", fragment: None, ..self.spec(0, &[]) })

@@ -4,7 +4,7 @@ import renderq::object::{
     clip_position, object_material, object_tint, object_transform, relative_position, world_normal, world_tangent,
 };
 import renderq::textures::{sample_0, sample_1, sample_2, sample_3, sample_4};
-import renderq::view::to_eye;
+import renderq::view::{for_target, to_eye};
 
 // The material's parameters.
 const BASE_COLOR = 0u;
@@ -64,6 +64,7 @@ fn fragment(in: Point, @builtin(front_facing) is_front: bool) -> @location(0) ve
     @if(LIT) { light = lit(in, base.rgb, is_front); }
     // Last, because derivatives are not reliable after a discard.
     @if(MASKED) { cut_out(in, base.a); }
+    @if(ENCODES_SRGB) { light = for_target(light); }
 
     var opacity = 1.0;
     @if(BLENDED) { opacity = saturate(base.a); }

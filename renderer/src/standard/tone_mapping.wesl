@@ -1,5 +1,5 @@
-import renderq::screen::{for_target, hdr_color, screen_corner};
-import renderq::view::view;
+import renderq::screen::{hdr_color, screen_corner};
+import renderq::view::{for_target, view};
 
 const NEUTRAL = 1u;
 // Blending can take a half float to infinity.

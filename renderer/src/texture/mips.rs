@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use glam::{UVec2, Vec4};
 
 use super::{ColorSpace, level_size};
+use crate::color::{linear_to_srgb, srgb_to_linear};
 
 /// The weight of a clear texel. It is not zero, because opaque materials show its colour.
 const CLEAR_WEIGHT: f32 = 1.0 / 256.0;
@@ -18,11 +19,9 @@ struct SrgbTables {
 }
 
 static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
-    let decode = |value: f32| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-    let boundaries: Vec<f32> = (0..255u8).map(|byte| decode((f32::from(byte) + 0.5) / 255.0)).collect();
-    let encode = |step| boundaries.partition_point(|&boundary| boundary <= step as f32 / LINEAR_STEPS as f32) as u8;
+    let encode = |step| (linear_to_srgb(step as f32 / LINEAR_STEPS as f32) * 255.0).round() as u8;
     SrgbTables {
-        to_linear: std::array::from_fn(|byte| decode(byte as f32 / 255.0)),
+        to_linear: std::array::from_fn(|byte| srgb_to_linear(byte as f32 / 255.0)),
         from_linear: (0..=LINEAR_STEPS).map(encode).collect(),
     }
 });

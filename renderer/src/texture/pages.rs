@@ -133,6 +133,7 @@ impl TexturePages {
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
         let mut descriptor = gpu::texture_descriptor("texture page", data.size, format, usage);
         descriptor.size.depth_or_array_layers = layers;
+        descriptor.texture_binding_view_dimension = Some(wgpu::TextureViewDimension::D2Array);
         descriptor.mip_level_count = data.levels.len() as u32;
 
         let id = self.add_page(&device.create_texture(&descriptor), Some(class), layers);

@@ -13,21 +13,36 @@ pub struct Target {
     view: wgpu::TextureView,
     format: TextureFormat,
     size: UVec2,
+    usage: TextureUsages,
+    is_one_image: bool,
 }
 
 impl Target {
-    /// A view of one layer at full size, in its texture's own format.
+    /// The default view of a texture that has one mip level and one layer.
     pub fn new(view: &wgpu::TextureView) -> Self {
         Self::with_descriptor(view, &Default::default())
     }
 
-    /// A view in another format or of a smaller mip level. wgpu cannot be asked about those, so
+    /// A view in another format, or of one mip level or layer of several. wgpu cannot be asked about those, so
     /// pass the descriptor that the view was made with.
     pub fn with_descriptor(view: &wgpu::TextureView, descriptor: &wgpu::TextureViewDescriptor<'_>) -> Self {
         let texture = view.texture();
         let size = texture.size().mip_level_size(descriptor.base_mip_level, texture.dimension());
         let format = descriptor.format.unwrap_or(texture.format());
-        Self { view: view.clone(), format, size: UVec2::new(size.width, size.height) }
+        let levels =
+            descriptor.mip_level_count.unwrap_or(texture.mip_level_count().saturating_sub(descriptor.base_mip_level));
+        let is_one_layer = match descriptor.dimension {
+            Some(wgpu::TextureViewDimension::D2) => true,
+            None => texture.depth_or_array_layers() == 1,
+            Some(_) => false,
+        };
+        Self {
+            view: view.clone(),
+            format,
+            size: UVec2::new(size.width, size.height),
+            usage: descriptor.usage.filter(|usage| !usage.is_empty()).unwrap_or(texture.usage()),
+            is_one_image: levels == 1 && is_one_layer && texture.dimension() == wgpu::TextureDimension::D2,
+        }
     }
 
     /// A new sRGB texture, which can also be copied from and shown by a material.
@@ -55,24 +70,16 @@ impl Target {
         self.size
     }
 
-    /// Whether a shader has to encode sRGB itself.
-    pub(crate) fn needs_srgb_encoding(&self) -> bool {
-        use TextureFormat::*;
-        let is_float = matches!(
-            self.format,
-            R16Float | Rg16Float | Rgba16Float | R32Float | Rg32Float | Rgba32Float | Rg11b10Ufloat
-        );
-        !is_float && !self.format.has_srgb_suffix()
-    }
-
     pub(crate) fn check(&self, features: wgpu::Features) -> Result<(), ViewError> {
         let texture = self.view.texture();
         let holds_colors =
             matches!(self.format.sample_type(None, Some(features)), Some(wgpu::TextureSampleType::Float { .. }));
-        if !texture.usage().contains(TextureUsages::RENDER_ATTACHMENT) {
+        if !self.usage.contains(TextureUsages::RENDER_ATTACHMENT) {
             Err(ViewError::Target("lacks the RENDER_ATTACHMENT usage"))
-        } else if texture.dimension() != wgpu::TextureDimension::D2 {
-            Err(ViewError::Target("is not a 2D texture"))
+        } else if !self.is_one_image {
+            Err(ViewError::Target(
+                "is not known to be a 2D view of one mip level and layer: see `Target::with_descriptor`",
+            ))
         } else if texture.sample_count() != 1 {
             Err(ViewError::Target("is multisampled"))
         } else if !holds_colors {

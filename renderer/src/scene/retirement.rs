@@ -1,0 +1,54 @@
+//! Keeps removed meshes and textures in place until the frames that draw them are submitted.
+//!
+//! wgpu runs a queue's writes ahead of the command buffers submitted with them. So new data in the
+//! old place would show in a frame that was recorded before it.
+
+use std::collections::VecDeque;
+
+use super::Scene;
+use super::geometry::Source;
+use crate::gpu::Receipt;
+use crate::texture::TexturePlace;
+
+#[derive(Clone, Copy)]
+pub(super) enum Retired {
+    Mesh(Source),
+    Texture(TexturePlace),
+}
+
+enum Event {
+    Recorded(Receipt),
+    Removed(Retired),
+}
+
+/// Frames and removals, in the order in which they happened.
+pub(super) struct Retirement(VecDeque<Event>);
+
+impl Retirement {
+    pub(super) fn new() -> Self {
+        Self(VecDeque::with_capacity(16))
+    }
+}
+
+impl Scene {
+    pub(super) fn retire(&mut self, retired: Retired) {
+        self.retirement.0.push_back(Event::Removed(retired));
+        self.free_retired();
+    }
+
+    pub(super) fn note_frame(&mut self, receipt: Receipt) {
+        self.free_retired();
+        self.retirement.0.push_back(Event::Recorded(receipt));
+    }
+
+    fn free_retired(&mut self) {
+        let is_over = |event: &mut Event| !matches!(event, Event::Recorded(receipt) if receipt.is_pending());
+        while let Some(event) = self.retirement.0.pop_front_if(is_over) {
+            match event {
+                Event::Recorded(_) => {}
+                Event::Removed(Retired::Mesh(source)) => self.geometries.free_mesh(source),
+                Event::Removed(Retired::Texture(place)) => self.textures.pages.remove(place),
+            }
+        }
+    }
+}
