@@ -95,7 +95,7 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
         Affine3A::from_translation(Vec3::new(
             (index % 173) as f32 - 86.0 + 3.0 * sway.sin(),
             0.0,
-            (index / 173) as f32 * -1.0,
+            -((index / 173) as f32),
         ))
     };
     let object = |index: usize| Object::new(meshes[index % 3], materials[index % 4], pose(index, 0));

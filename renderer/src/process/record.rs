@@ -221,7 +221,7 @@ impl Recorder {
             let ops = wgpu::Operations { load, store: StoreOp::Store };
             Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
         });
-        let depth = baked.plan.depth.then(|| wgpu::RenderPassDepthStencilAttachment {
+        let depth = baked.plan.depth.then_some(wgpu::RenderPassDepthStencilAttachment {
             view: &attachments.depth,
             depth_ops: Some(wgpu::Operations {
                 load: if piece.clears_depth { LoadOp::Clear(0.0) } else { LoadOp::Load },
