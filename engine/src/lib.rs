@@ -34,3 +34,9 @@ pub use gpu::{Gpu, GpuError};
 pub use picture::{Picture, PictureError};
 pub use renderq_renderer::*;
 pub use workers::start_workers;
+
+/// Compiles the code in the manual.
+#[cfg(all(doctest, feature = "window"))]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/embedding.md")]
+struct Manual;
