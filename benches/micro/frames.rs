@@ -78,6 +78,35 @@ mod recording {
     }
 }
 
+/// A frame of 10,000 objects, with the recipe changed or not.
+mod recipes {
+    use super::*;
+
+    fn with_all_effects() -> Field {
+        let mut field = Field::new(10_000, AlphaMode::Opaque);
+        let effects: Vec<String> = field.process.recipe.switches().into_iter().map(Into::into).collect();
+        effects.iter().for_each(|effect| field.process.recipe.set_enabled(effect, true).unwrap());
+        field
+    }
+
+    #[divan::bench]
+    fn no_effects(bencher: Bencher) {
+        Field::new(10_000, AlphaMode::Opaque).time(bencher, |_, _| ());
+    }
+
+    #[divan::bench]
+    fn all_effects(bencher: Bencher) {
+        with_all_effects().time(bencher, |_, _| ());
+    }
+
+    /// The frame bakes again, and rebuilds its targets and bind groups.
+    #[divan::bench(args = ["ambient occlusion", "bloom", "fog", "fxaa", "motion blur", "msaa"])]
+    fn switching(bencher: Bencher, effect: &str) {
+        with_all_effects()
+            .time(bencher, |field, _| field.process.recipe.set_enabled(effect, field.frames % 2 == 0).unwrap());
+    }
+}
+
 /// Each benchmark edits every object, and draws a frame.
 #[divan::bench_group(sample_count = 20)]
 mod editing {

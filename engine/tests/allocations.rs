@@ -87,6 +87,8 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
     let gpu = Gpu::noop().unwrap();
     let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
     process.settings.draws_per_worker = 16;
+    let effects: Vec<String> = process.recipe.switches().into_iter().map(Into::into).collect();
+    effects.iter().for_each(|effect| process.recipe.set_enabled(effect, true).unwrap());
     let meshes = [0.5, 0.7, 0.9].map(|size| scene.add_mesh(&MeshData::cuboid(Vec3::splat(size))).unwrap());
     let alphas = [AlphaMode::Opaque, AlphaMode::Mask(0.5), AlphaMode::Blend, AlphaMode::Opaque];
     let materials = alphas.map(|alpha| scene.add_material(StandardMaterial { alpha, ..Default::default() }).unwrap());

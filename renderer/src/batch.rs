@@ -6,12 +6,12 @@ use std::sync::Arc;
 use crate::effect::MetaEffectId;
 use crate::interner::Interner;
 use crate::material::BindingSetId;
-use crate::{Effect, MetaEffect, RenderingStep};
+use crate::{Effect, MetaEffect, RenderingStep, Steps};
 
 /// A batch and what the cull needs to know of it. The graph stores one beside each object.
 ///
 /// ```text
-///     31      30..28    27..0
+///     31      30..26    25..0
 /// | detour |   step   | batch |
 /// ```
 ///
@@ -21,7 +21,7 @@ use crate::{Effect, MetaEffect, RenderingStep};
 pub(crate) struct Tag(pub(crate) u32);
 
 impl Tag {
-    const STEP_SHIFT: u32 = 28;
+    const STEP_SHIFT: u32 = 26;
     const DETOUR: u32 = 1 << 31;
     pub(crate) const BATCH_MASK: u32 = (1 << Self::STEP_SHIFT) - 1;
 
@@ -29,10 +29,10 @@ impl Tag {
         self.0 & Self::BATCH_MASK
     }
 
-    /// The step, unless the object takes the detour.
+    /// The index of the step, unless the object takes the detour.
     #[inline]
-    pub(crate) fn only_step(self) -> Option<RenderingStep> {
-        RenderingStep::ALL.get((self.0 >> Self::STEP_SHIFT) as usize).copied()
+    pub(crate) fn only_step(self) -> Option<usize> {
+        Some((self.0 >> Self::STEP_SHIFT) as usize).filter(|&step| step < RenderingStep::COUNT)
     }
 }
 
@@ -93,7 +93,7 @@ impl Batches {
             let next = (position + 1 < effects.effects().len()).then(|| self.acquire_from(position + 1, effects, look));
             let effect = effects.effects()[position].clone();
             let batch = Batch { step: effect.step(), requests_views: effect.requests_views(), effect, next };
-            self.per_step[batch.step as usize] += 1;
+            self.per_step[batch.step.index()] += 1;
             let number = self.interned.add(key, batch);
             self.note_change(number);
             number
@@ -101,12 +101,12 @@ impl Batches {
         assert!(number <= Tag::BATCH_MASK, "there are more batches than a tag can number");
         let batch = self.live(number);
         let detour = if batch.next.is_some() || batch.requests_views { Tag::DETOUR } else { 0 };
-        Tag(detour | (batch.step as u32) << Tag::STEP_SHIFT | number)
+        Tag(detour | (batch.step.index() as u32) << Tag::STEP_SHIFT | number)
     }
 
     pub(crate) fn release(&mut self, tag: Tag) {
         if let Some(batch) = self.interned.release(tag.batch()) {
-            self.per_step[batch.step as usize] -= 1;
+            self.per_step[batch.step.index()] -= 1;
             batch.next.into_iter().for_each(|next| self.release(next));
         }
     }
@@ -154,9 +154,9 @@ impl Batches {
         self.interned.get(number).expect("an object keeps its batches alive").1
     }
 
-    /// An effect that some object has in `step`.
-    pub(crate) fn any_in(&self, step: RenderingStep) -> Option<&dyn Effect> {
-        let candidates = (self.per_step[step as usize] > 0).then(|| self.interned.iter());
-        candidates?.find(|(_, batch)| batch.step == step).map(|(_, batch)| &*batch.effect)
+    /// A batch of some object in one of `steps`.
+    pub(crate) fn any_in(&self, steps: Steps) -> Option<&Batch> {
+        let step = renderq_culling::set_bits(steps.0).find(|&step| self.per_step[step] > 0)?;
+        self.interned.iter().map(|(_, batch)| batch).find(|batch| batch.step.index() == step)
     }
 }

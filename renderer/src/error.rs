@@ -1,5 +1,8 @@
 //! Everything that the renderer can refuse, and why.
 
+use std::fmt;
+use std::path::PathBuf;
+
 use crate::{HandleKind, RenderingStep};
 
 /// Why a scene refused an edit. A refused edit changes nothing.
@@ -68,6 +71,8 @@ pub enum MeshError {
     AttributeCount { attribute: &'static str, found: usize, vertices: usize },
     #[error("the mesh's {attribute} hold a value that is not a number between -1e15 and 1e15, at vertex {vertex}")]
     OutOfRange { attribute: &'static str, vertex: usize },
+    #[error("the mesh has {0} extra attributes, and shaders take 4")]
+    TooManyExtras(usize),
     #[error("the mesh needs a buffer of {bytes} bytes, and the device allows {limit}")]
     TooLarge { bytes: u64, limit: u64 },
 }
@@ -105,21 +110,103 @@ pub enum ViewError {
     Target(&'static str),
 }
 
-/// Why a list of passes is not a recipe. The strings name passes.
+/// The known name that is most like an unknown one, if any is like it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Nearest(pub Option<String>);
+
+impl Nearest {
+    pub(crate) fn to<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+        let likeness = |known: &'a str| {
+            (strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()), known)
+        };
+        let best = known.map(likeness).filter(|&(likeness, _)| likeness > 0.4).max_by(|a, b| a.0.total_cmp(&b.0));
+        Self(best.map(|(_, known)| known.into()))
+    }
+}
+
+impl fmt::Display for Nearest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|name| write!(f, "; did you mean {name:?}?"))
+    }
+}
+
+/// Why a recipe has no such node or resource.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs, reason = "the messages explain the variants")]
+#[allow(missing_docs, reason = "the messages explain the fields")]
+pub enum RecipeError {
+    #[error("there is no pass or group named {name:?}{nearest}")]
+    UnknownNode { name: String, nearest: Nearest },
+    #[error("there is no resource named {name:?}{nearest}")]
+    UnknownResource { name: String, nearest: Nearest },
+    #[error("resource {name:?} is a {found}, not a {wanted}")]
+    WrongType { name: String, found: &'static str, wanted: &'static str },
+}
+
+/// Why a recipe cannot run.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the messages explain the fields")]
 pub enum BakeError {
-    #[error("two passes are named {0:?}")]
-    DuplicateName(String),
-    #[error("pass {0:?} has neither a colour output nor depth")]
-    NoAttachment(String),
-    #[error("pass {0:?} has a screen shader, which reads the HDR picture, so its output must be the target")]
-    ScreenOutput(String),
-    #[error("pass {0:?} reads the HDR picture before any pass has written it")]
-    ReadBeforeWrite(String),
-    #[error("no pass writes the view's target")]
-    TargetNotWritten,
+    #[error("two {what} are named {name:?}")]
+    DuplicateName { what: &'static str, name: String },
+    #[error("{pass:?} names {resource:?}, and there is no such resource{nearest}")]
+    UnknownName { pass: String, resource: String, nearest: Nearest },
+    #[error("{pass:?} needs {wanted}, and {resource:?} is {found}")]
+    WrongType { pass: String, resource: String, found: String, wanted: &'static str },
+    #[error("{pass:?} has {wanted} {what}, and is given {given:?}")]
+    WrongCount { pass: String, what: &'static str, wanted: usize, given: Vec<String> },
+    #[error(
+        "{pass:?} must declare an output, a target if it draws, at most {limit} colour targets, and at most one of depth"
+    )]
+    Outputs { pass: String, limit: usize },
+    #[error("{pass:?} reads {resource:?}, which no pass that is on has written by then")]
+    NeverWritten { pass: String, resource: String },
+    #[error("{pass:?} both reads and writes {resource:?}: to make a new version of it, use `Node::filters`")]
+    ReadAndWritten { pass: String, resource: String },
+    #[error("{pass:?} has {resource:?} as two of its outputs")]
+    WrittenTwice { pass: String, resource: String },
+    #[error("{pass:?} reads the screen, which only a pass that filters it can")]
+    ScreenRead { pass: String },
+    #[error("{pass:?} draws into {resources:?}, which differ in size")]
+    SizeMismatch { pass: String, resources: [String; 2] },
+    #[error("{pass:?} uses {resource:?}, which has {fault}")]
+    Target { pass: String, resource: String, fault: &'static str },
+    #[error("no pass that is on writes the screen")]
+    ScreenNotWritten,
+}
+
+/// What is wrong with a shader.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{shader}{}: {cause}", line_suffix(*line))]
+pub struct ShaderError {
+    /// Its file or name.
+    pub shader: String,
+    /// The line, from 1, if the fault has one.
+    pub line: Option<u32>,
+    /// The fault.
+    pub cause: String,
+}
+
+/// Why settings were not saved or loaded. Neither the file nor the recipe has changed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}{}: {cause}", path.display(), line_suffix(*line))]
+pub struct SettingsError {
+    /// The file.
+    pub path: PathBuf,
+    /// The line, from 1, if the fault has one.
+    pub line: Option<u32>,
+    /// The fault.
+    pub cause: String,
+}
+
+fn line_suffix(line: Option<u32>) -> String {
+    line.map(|line| format!(":{line}")).unwrap_or_default()
+}
+
+/// The line, from 1, that holds the byte at `offset`.
+pub(crate) fn line_at(text: &str, offset: usize) -> Option<u32> {
+    Some(text.as_bytes().get(..offset)?.iter().filter(|&&byte| byte == b'\n').count() as u32 + 1)
 }
 
 /// Why a frame was not recorded. The scene keeps all its edits, and the next frame can run.
@@ -130,8 +217,14 @@ pub enum FrameError {
     /// Views count from 0: the caller's first, then the requested ones.
     #[error("view {view}: {cause}")]
     View { view: usize, cause: ViewError },
-    #[error("shader {shader:?} does not make a pipeline: {cause}")]
-    Pipeline { shader: String, cause: String },
+    #[error(transparent)]
+    Bake(#[from] BakeError),
+    #[error(transparent)]
+    Shader(#[from] ShaderError),
+    #[error("resource {name:?}: {cause}")]
+    Resource { name: String, cause: String },
+    #[error("the inputs of {pass:?} cannot be bound: {cause}")]
+    Inputs { pass: String, cause: String },
     #[error("effect {effect:?} draws in step {step:?}, which no pass visits: add one, or take it out of `View::steps`")]
     StepNotVisited { effect: String, step: RenderingStep },
     #[error("the scene and the process were made for different devices")]

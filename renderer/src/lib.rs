@@ -26,6 +26,7 @@
 mod batch;
 pub mod color;
 mod effect;
+pub mod effects;
 mod error;
 mod gpu;
 mod handle;
@@ -35,32 +36,45 @@ mod mesh;
 mod pass;
 mod process;
 mod queue;
+mod recipe;
 mod renderable;
 mod scene;
 mod shader;
 pub mod sort;
 mod standard;
 mod step;
+mod surface;
 mod texture;
 mod view;
 
 pub use {glam, renderq_culling as culling, wgpu};
 
 pub use culling::{Aabb, Culler, Layers};
-pub use effect::{Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Requester, Variant, ViewRequests};
-pub use error::{BakeError, BulkError, FrameError, MeshError, SceneError, TextureError, ViewError};
+pub use effect::{
+    DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Requester, Variant, ViewRequests,
+};
+pub use error::{
+    BakeError, BulkError, FrameError, MeshError, Nearest, RecipeError, SceneError, SettingsError, ShaderError,
+    TextureError, ViewError,
+};
 pub use gpu::device_descriptor;
 pub use handle::{GeometryHandle, Handle, HandleKind, MaterialHandle, ObjectHandle, RenderableHandle, TextureHandle};
-pub use material::{Material, TextureBinding};
+pub use material::{Material, Parameters, TextureBinding};
 pub use mesh::MeshData;
-pub use pass::{Output, PassPlan, PassRecorder, RenderingPass};
-pub use process::{DrawnObject, FrameStats, ProcessSettings, RenderingProcess, StageTimes};
+pub use pass::{Input, Output, PassContext, PassPlan, PassRecorder, RenderingPass, ScreenDraw, ScreenEffect, Visit};
+pub use process::{
+    CameraCut, DrawnObject, FrameStats, MissingPipelines, ProcessSettings, RenderingProcess, Skipped, StageTimes,
+};
 pub use queue::RenderQueue;
+pub use recipe::{EnvironmentMap, Node, Recipe, RenderTarget, Resources, SCREEN, Settings, TargetSize, non_negative};
 pub use renderable::{DrawRun, IndexedShape, Renderable, Shape, VertexLayout};
 pub use scene::{CommitReport, Lighting, Object, Scene, SceneEditor};
-pub use shader::Shader;
-pub use sort::SortOrder;
-pub use standard::{AlphaMode, DepthFirstPass, FinalPass, OpaquePass, Shading, StandardMaterial, TransparentPass};
-pub use step::{RenderingStep, Steps};
+pub use shader::{Field, Shader, ShaderStruct, ShaderValue};
+pub use sort::{SortItem, SortOrder};
+pub use standard::{
+    AlphaMode, DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, StandardMaterial, TransparentPass,
+};
+pub use step::{CustomStep, RenderingStep, Steps, TooManySteps};
+pub use surface::{AnyGlobals, Coverage, CustomMaterial, CustomMaterialDescriptor, Globals, Shading};
 pub use texture::{ColorSpace, Sampler, TextureData, Wrap};
-pub use view::{Camera, Projection, Target, ToneMapping, View};
+pub use view::{Camera, Projection, Target, View};

@@ -1,6 +1,6 @@
 //! What objects are drawn with.
 
-use crate::{MetaEffect, Sampler, TextureHandle};
+use crate::{Field, MetaEffect, Sampler, ShaderStruct, TextureHandle};
 
 /// A meta-effect with values for its parameters and textures.
 ///
@@ -9,21 +9,36 @@ use crate::{MetaEffect, Sampler, TextureHandle};
 pub struct Material {
     /// The effects that draw it.
     pub effects: MetaEffect,
-    /// What `material_parameter` returns in shaders.
-    pub parameters: [glam::Vec4; Self::PARAMETERS],
+    /// Its values for shaders.
+    pub parameters: Parameters,
     /// What the slots of `renderq::textures` sample. An empty slot is white.
     pub textures: [Option<TextureBinding>; Self::TEXTURES],
 }
 
 impl Material {
-    /// The number of four-component parameters.
-    pub const PARAMETERS: usize = 7;
     /// The number of texture slots.
     pub const TEXTURES: usize = 8;
 
     /// A material with parameters of zero and no textures.
     pub fn new(effects: MetaEffect) -> Self {
         Self { effects, parameters: Default::default(), textures: Default::default() }
+    }
+}
+
+/// A material's values, laid out for shaders. `material_parameter` reads them 16 bytes at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Parameters {
+    pub(crate) words: [[u32; 4]; 7],
+    pub(crate) is_out_of_range: bool,
+}
+
+impl Parameters {
+    /// The fields of `values`. A struct of more than 112 bytes does not compile.
+    #[inline]
+    pub fn new<P: ShaderStruct>(values: &P) -> Self {
+        const { assert!(Field::total_bytes(P::FIELDS) <= 112, "a material holds 112 bytes of parameters") };
+        let mut words = <[[u32; 4]; 7]>::default();
+        Self { is_out_of_range: !values.write(bytemuck::bytes_of_mut(&mut words)), words }
     }
 }
 

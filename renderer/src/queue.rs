@@ -84,7 +84,11 @@ impl RenderQueue {
     }
 
     pub(crate) fn pairs(&self, step: RenderingStep) -> &Pairs {
-        &self.steps[step as usize]
+        &self.steps[step.index()]
+    }
+
+    pub(crate) fn total_pairs(&self) -> usize {
+        self.steps.iter().map(|pairs| pairs.len).sum()
     }
 
     pub(crate) fn clear(&mut self) {
@@ -128,8 +132,8 @@ impl QueueFiller<'_> {
             let alike = waiting & (tags & !Tag::BATCH_MASK).simd_eq(first.0 & !Tag::BATCH_MASK).to_bitmask() as u16;
             waiting &= !alike;
             match first.only_step() {
-                Some(step) if self.steps.contains(step) => {
-                    queue.steps[step as usize].push_lanes(simd, alike, tags & Tag::BATCH_MASK, slots, depths);
+                Some(step) if self.steps.has_index(step) => {
+                    queue.steps[step].push_lanes(simd, alike, tags & Tag::BATCH_MASK, slots, depths);
                 }
                 Some(_) => {}
                 None => self.take_detour(queue, VisibleBlock { lanes: alike, ..block }, &depths.to_array()),
@@ -142,7 +146,7 @@ impl QueueFiller<'_> {
         for lane in set_bits(block.lanes) {
             let queued = self.batches.chain(Tag(block.tags[lane])).filter(|(_, batch)| self.steps.contains(batch.step));
             for (number, batch) in queued {
-                queue.steps[batch.step as usize].push(number, block.ids[lane], depths[lane]);
+                queue.steps[batch.step.index()].push(number, block.ids[lane], depths[lane]);
                 if batch.requests_views {
                     queue.requesters.push((number, block.ids[lane]));
                 }

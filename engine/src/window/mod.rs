@@ -26,6 +26,8 @@
 mod events;
 mod fly_camera;
 mod input;
+#[cfg(feature = "png")]
+mod preview;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,6 +39,8 @@ use winit::event_loop::EventLoop;
 
 pub use fly_camera::FlyCamera;
 pub use input::Input;
+#[cfg(feature = "png")]
+pub use preview::preview;
 
 use crate::{Gpu, GpuError, Target};
 use events::Events;

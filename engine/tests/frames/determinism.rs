@@ -87,10 +87,11 @@ fn pixels_are_the_same_on_a_device_with_only_the_default_features_and_limits() {
 
 #[test]
 fn pixels_are_the_same_without_the_depth_first_pass_and_with_an_exact_one() {
-    for depth_first in [None, Some(Box::new(DepthFirstPass { exact: true }) as Box<dyn RenderingPass>)] {
+    for exact in [false, true] {
         let mut stage = Stage::new();
-        let rest: [Box<dyn RenderingPass>; 3] = [Box::new(OpaquePass), Box::new(TransparentPass), Box::new(FinalPass)];
-        stage.use_passes(depth_first.into_iter().chain(rest).collect());
+        let depth_first = Node::pass("depth-first", DepthFirstPass { exact }).switchable(exact);
+        drop(stage.recipe().replace("depth-first", depth_first).unwrap());
         assert_eq!(play(&mut stage, 2), *REFERENCE);
+        assert_eq!(stage.drawn_by("depth-first").is_empty(), !exact);
     }
 }

@@ -74,14 +74,6 @@ impl Effect for Flat {
     }
 }
 
-struct Planned(PassPlan);
-
-impl RenderingPass for Planned {
-    fn plan(&self) -> PassPlan {
-        self.0.clone()
-    }
-}
-
 fn colored(
     stage: &mut Stage,
     geometry: GeometryHandle,
@@ -95,23 +87,23 @@ fn colored(
 #[test]
 fn a_meta_effect_lands_in_the_step_of_each_of_its_effects() {
     let mut stage = Stage::new();
-    let [first, rest @ ..] = RenderingStep::ALL;
+    let [first, rest @ ..] = RenderingStep::BUILT_IN;
     let everywhere =
         rest.iter().fold(MetaEffect::new(Flat::new(first)), |effects, &step| effects.with(Flat::new(step)));
-    let passes = RenderingStep::ALL[..5]
-        .iter()
-        .map(|&step| Planned(PassPlan::new(format!("{step:?}"), step, SortOrder::ByEffect)));
-    stage.use_passes(passes.map(|pass| Box::new(pass) as _).chain([Box::new(FinalPass) as _]).collect());
+    for (name, step) in [("pre-process", first), ("reflection", rest[0])] {
+        let pass = Planned(PassPlan::visiting(Visit::new(step, SortOrder::ByEffect)));
+        stage.recipe().insert_before("opaque", Node::pass(name, pass)).unwrap();
+    }
     let (object, plain) =
         (stage.pane(Material::new(everywhere), Affine3A::IDENTITY), stage.pane(unlit(RED), at(2.0, 0.0, 0.0)));
 
     let stats = stage.render();
     assert_eq!((stats.visible, stats.pairs), (2, 7));
-    assert_eq!(RenderingStep::ALL.map(|step| stage.process.queues(0)[0].pair_count(step)), [1, 1, 2, 1, 1, 1]);
+    assert_eq!(RenderingStep::BUILT_IN.map(|step| stage.process.queues(0)[0].pair_count(step)), [1, 1, 2, 1, 1, 1]);
     let passes: Vec<_> =
         stage.process.drawn(&stage.scene).filter(|drawn| drawn.object == object).map(|drawn| drawn.pass).collect();
-    assert_eq!(passes, ["PreProcess", "ReflectionRefraction", "Opaque", "Transparent", "PostProcess", "final"]);
-    assert!(stage.drawn_by("Opaque").contains(&plain));
+    assert_eq!(passes, ["pre-process", "reflection", "opaque", "transparent", "post-process", "final"]);
+    assert!(stage.drawn_by("opaque").contains(&plain));
 
     stage.view.steps = [RenderingStep::Final].into_iter().collect();
     assert_eq!(stage.render().pairs, 1);
@@ -136,17 +128,9 @@ fn a_second_effect_draws_over_a_standard_material() {
 fn an_effect_is_asked_once_for_each_variant_and_may_decline() {
     const MASK: Purpose = Purpose("mask");
     let (mut stage, effect) = (Stage::new(), Flat { purpose: MASK, ..Flat::new(RenderingStep::Opaque) });
-    let mask = Planned(PassPlan {
-        purpose: MASK,
-        depth: false,
-        ..PassPlan::new("mask", RenderingStep::Opaque, SortOrder::ByEffect)
-    });
-    stage.use_passes(vec![
-        Box::new(DepthFirstPass::default()),
-        Box::new(OpaquePass),
-        Box::new(mask),
-        Box::new(FinalPass),
-    ]);
+    let visit = Visit { purpose: MASK, ..Visit::new(RenderingStep::Opaque, SortOrder::ByEffect) };
+    let mask = Planned(PassPlan { outputs: vec![Output::Color], ..PassPlan::visiting(visit) });
+    stage.recipe().insert_after("opaque", Node::pass("mask", mask)).unwrap();
     let (material, meshes) =
         (stage.material(Material::new(MetaEffect::new(effect.clone()))), [stage.square, stage.cube]);
     for (index, sign) in [1.0, 1.0, -1.0, -1.0].into_iter().enumerate() {
@@ -163,8 +147,10 @@ fn an_effect_is_asked_once_for_each_variant_and_may_decline() {
     let expected = [(Purpose::DEPTH, None, depth), (Purpose::COLOR, hdr, depth), (MASK, hdr, None)]
         .map(|pass| [(pass, Ccw), (pass, Cw)]);
     let asked = effect.asked.lock().unwrap();
-    let asked: Vec<_> =
-        asked.iter().map(|asked| ((asked.purpose, asked.color_format, asked.depth_format), asked.front_face)).collect();
+    let asked: Vec<_> = asked
+        .iter()
+        .map(|asked| ((asked.purpose, asked.color_formats.first().copied(), asked.depth_format), asked.front_face))
+        .collect();
     assert_eq!(asked, expected.as_flattened());
 }
 
@@ -241,12 +227,8 @@ impl Renderable for Fans {
 fn a_renderable_that_is_no_mesh_is_culled_instanced_and_sorted_among_meshes() {
     let mut stage = Stage::new();
     let mut effect = Flat::new(RenderingStep::Transparent);
-    effect.spec = PipelineSpec {
-        vertex: "fan",
-        blend: Some(wgpu::BlendState::ALPHA_BLENDING),
-        depth_write: false,
-        ..effect.spec
-    };
+    effect.spec = PipelineSpec { vertex: "fan", blend: Some(wgpu::BlendState::ALPHA_BLENDING), ..effect.spec };
+    effect.spec.depth.write = false;
     let (fans, material) = (
         stage.scene.add_renderable(Fans { claimed_size: 2.0 }).unwrap(),
         stage.material(Material::new(MetaEffect::new(effect))),
@@ -431,7 +413,7 @@ fn a_broken_effect_is_an_error_that_names_it_and_the_next_frame_runs() {
     let broken = |spec| Flat { spec, ..Flat::new(RenderingStep::Opaque) };
     let specs = [
         (PipelineSpec { fragment: None, ..PipelineSpec::new(Shader::new("broken", FLAT)) }, "no fragment"),
-        (PipelineSpec::new(Shader::new("broken", "\u{feff}\r\nfn vertex( {")), " --> broken:2:12\n"),
+        (PipelineSpec::new(Shader::new("broken", "\u{feff}\r\nfn vertex( {")), "broken:2: "),
         (
             PipelineSpec::new(Shader::new("broken", "import renderq::nothing::x; @vertex fn vertex() { x(); }")),
             "nothing",
@@ -444,8 +426,8 @@ fn a_broken_effect_is_an_error_that_names_it_and_the_next_frame_runs() {
         stage.pane(unlit(RED), at(x.into(), 2.0, 0.0));
         let culprit = stage.pane(Material::new(MetaEffect::new(broken(spec))), Affine3A::IDENTITY);
         for _ in 0..2 {
-            let Err(FrameError::Pipeline { shader, cause }) = stage.try_render() else { panic!("{hint} was accepted") };
-            assert!(shader == "broken" && cause.contains(hint), "{cause}");
+            let Err(FrameError::Shader(error)) = stage.try_render() else { panic!("{hint} was accepted") };
+            assert!(error.shader == "broken" && error.to_string().contains(hint), "{error}");
         }
         stage.scene.remove(culprit).unwrap();
         stage.picture().assert_shows(x.into(), 2.0, RED);
@@ -455,29 +437,9 @@ fn a_broken_effect_is_an_error_that_names_it_and_the_next_frame_runs() {
 #[test]
 fn an_effect_in_a_step_that_no_pass_visits_is_an_error() {
     let mut stage = Stage::new();
-    stage.pane(Material::new(MetaEffect::new(Flat::new(RenderingStep::PostProcess))), Affine3A::IDENTITY);
+    stage.pane(Material::new(MetaEffect::new(Flat::new(RenderingStep::PreProcess))), Affine3A::IDENTITY);
     let Err(FrameError::StepNotVisited { effect, step }) = stage.try_render() else { panic!("it was accepted") };
-    assert!(effect.ends_with("Flat") && step == RenderingStep::PostProcess);
+    assert!(effect.ends_with("Flat") && step == RenderingStep::PreProcess);
     stage.view.steps = [RenderingStep::Opaque].into_iter().collect();
     assert_eq!(stage.render().pairs, 0);
-}
-
-#[test]
-fn a_list_of_passes_that_cannot_work_is_refused() {
-    let bake = |plans: &[&PassPlan]| {
-        RenderingProcess::new(&GPU.device, plans.iter().map(|&plan| Box::new(Planned(plan.clone())) as _).collect())
-            .err()
-    };
-    let (opaque, last) = (OpaquePass.plan(), FinalPass.plan());
-    assert_eq!(bake(&[&opaque, &opaque, &last]), Some(BakeError::DuplicateName("opaque".into())));
-    assert_eq!(
-        bake(&[&PassPlan { output: None, depth: false, ..opaque.clone() }]),
-        Some(BakeError::NoAttachment("opaque".into()))
-    );
-    assert_eq!(
-        bake(&[&opaque, &PassPlan { output: Some(Output::Hdr), ..last.clone() }]),
-        Some(BakeError::ScreenOutput("final".into()))
-    );
-    assert_eq!(bake(&[&last, &opaque]), Some(BakeError::ReadBeforeWrite("final".into())));
-    assert_eq!(bake(&[&opaque]), Some(BakeError::TargetNotWritten));
 }

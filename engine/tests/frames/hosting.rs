@@ -43,16 +43,10 @@ fn a_target_without_the_srgb_suffix_shows_the_same_colours() {
 
 #[test]
 fn a_recipe_that_draws_straight_into_such_a_target_does_too() {
-    struct Straight;
-
-    impl RenderingPass for Straight {
-        fn plan(&self) -> PassPlan {
-            PassPlan { output: Some(Output::Target), ..OpaquePass.plan() }
-        }
-    }
-
     let mut stage = Stage::new();
-    stage.use_passes(vec![Box::new(Straight)]);
+    *stage.recipe() = Recipe::default();
+    stage.recipe().resources.add("depth", RenderTarget::new(TextureFormat::Depth32Float));
+    stage.recipe().push(Node::pass("opaque", OpaquePass::default()).writes([SCREEN, "depth"]));
     stage.pane(unlit(ORANGE), Affine3A::IDENTITY);
     stage.view.target =
         target(&texture(TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT, &[]), None, 0);

@@ -45,7 +45,7 @@ fn the_depth_first_pass_goes_front_to_back_in_bands_and_merges_materials() {
 #[test]
 fn the_exact_depth_first_pass_goes_front_to_back_object_by_object() {
     let mut stage = Stage::new();
-    stage.use_passes(vec![Box::new(DepthFirstPass { exact: true }), Box::new(OpaquePass), Box::new(FinalPass)]);
+    drop(stage.recipe().replace("depth-first", Node::pass("depth-first", DepthFirstPass { exact: true })).unwrap());
     scatter(&mut stage, 5000, 4, &[unlit(RED)]);
     stage.render();
     assert!(objects_of(&stage, "depth-first").is_sorted_by_key(|object| object.user_data));
@@ -111,8 +111,15 @@ impl<P: RenderingPass> RenderingPass for Rendezvous<P> {
 #[test]
 fn two_passes_record_at_the_same_time_and_run_in_order() {
     let (mut stage, meeting) = (Stage::new(), Arc::default());
-    let passes = (Rendezvous(OpaquePass, Arc::clone(&meeting)), Rendezvous(TransparentPass, meeting));
-    stage.use_passes(vec![Box::new(passes.0), Box::new(passes.1), Box::new(FinalPass)]);
+    drop(
+        stage
+            .recipe()
+            .replace("opaque", Node::pass("opaque", Rendezvous(OpaquePass::default(), Arc::clone(&meeting))))
+            .unwrap(),
+    );
+    drop(
+        stage.recipe().replace("transparent", Node::pass("transparent", Rendezvous(TransparentPass, meeting))).unwrap(),
+    );
     stage.pane(unlit(RED), Affine3A::IDENTITY);
     stage.pane(unlit(BLUE.with_w(0.5)), at(0.0, 0.0, 1.0));
     assert_eq!(pool(2).install(|| stage.render()).command_buffers, 3);
@@ -134,7 +141,8 @@ fn the_final_pass_keeps_bright_light_until_exposure_and_tone_mapping() {
     stage.view.exposure = 0.125;
     stage.picture().assert_shows(-2.0, 0.0, Vec4::new(1.0, 0.5, 0.25, 1.0));
 
-    (stage.view.exposure, stage.view.tone_mapping) = (1.0, ToneMapping::Neutral);
+    stage.view.exposure = 1.0;
+    stage.tune::<ToneMapping>("tone mapping").curve = ToneCurve::Neutral;
     let picture = stage.picture();
     // Worked out from the Khronos definition.
     picture.assert_shows(-2.0, 0.0, Vec4::new(0.9923, 0.7484, 0.6265, 1.0));

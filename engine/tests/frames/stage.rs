@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+pub(crate) use renderq::effects::*;
 pub(crate) use renderq::glam::{Affine3A, Quat, Vec2, Vec3, Vec4};
 pub(crate) use renderq::*;
 
@@ -37,15 +38,30 @@ impl Stage {
             transform: at(0.0, 0.0, 10.0),
             projection: Projection::Orthographic { height: 8.0, near: 0.0, far: 100.0 },
         };
-        let mut view = View::new(camera, Target::offscreen(&gpu.device, SIDE, SIDE).unwrap());
-        view.tone_mapping = ToneMapping::None;
+        let view = View::new(camera, Target::offscreen(&gpu.device, SIDE, SIDE).unwrap());
         let [square, cube] =
             [MeshData::rectangle(Vec2::ONE), MeshData::cuboid(Vec3::ONE)].map(|mesh| scene.add_mesh(&mesh).unwrap());
-        Self { process: RenderingProcess::forward(&gpu.device), gpu, scene, view, square, cube, pictures: 0 }
+        Self {
+            process: RenderingProcess::new(&gpu.device, untoned(Recipe::forward())),
+            gpu,
+            scene,
+            view,
+            square,
+            cube,
+            pictures: 0,
+        }
     }
 
-    pub(crate) fn use_passes(&mut self, passes: Vec<Box<dyn RenderingPass>>) {
-        self.process = RenderingProcess::new(&self.gpu.device, passes).unwrap();
+    pub(crate) fn recipe(&mut self) -> &mut Recipe {
+        &mut self.process.recipe
+    }
+
+    pub(crate) fn switch(&mut self, name: &str, enabled: bool) {
+        self.recipe().set_enabled(name, enabled).unwrap();
+    }
+
+    pub(crate) fn tune<T: 'static>(&mut self, name: &str) -> &mut T {
+        self.recipe().resources.get_mut(name).unwrap()
     }
 
     pub(crate) fn material(&mut self, material: impl Into<Material>) -> MaterialHandle {
@@ -108,6 +124,20 @@ impl Stage {
 
     pub(crate) fn draws_of(&self, pass: &str) -> usize {
         self.process.drawn(&self.scene).filter(|drawn| drawn.pass == pass).last().map_or(0, |drawn| drawn.draw + 1)
+    }
+}
+
+pub(crate) fn untoned(mut recipe: Recipe) -> Recipe {
+    recipe.resources.get_mut::<ToneMapping>("tone mapping").unwrap().curve = ToneCurve::None;
+    recipe
+}
+
+/// A pass that is only its plan.
+pub(crate) struct Planned(pub(crate) PassPlan);
+
+impl RenderingPass for Planned {
+    fn plan(&self) -> PassPlan {
+        self.0.clone()
     }
 }
 

@@ -7,7 +7,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-pub use pipeline::{EffectBindings, PipelineSpec, Purpose, Variant};
+pub use pipeline::{DepthStencil, EffectBindings, PipelineSpec, Purpose, Variant};
 pub use requests::{Requester, ViewRequests};
 
 use crate::RenderingStep;
@@ -62,6 +62,12 @@ pub trait Effect: Send + Sync + 'static {
     /// Resources of its own, bound as group 3.
     fn bindings(&self) -> Option<EffectBindings> {
         None
+    }
+
+    /// The farthest that its shaders move a vertex along any axis, in world units. The bounds of
+    /// its objects grow by this much.
+    fn bounds_margin(&self) -> f32 {
+        0.0
     }
 
     /// Whether [`request_views`](Self::request_views) should be called.

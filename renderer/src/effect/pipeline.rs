@@ -11,6 +11,12 @@ impl Purpose {
     pub const COLOR: Self = Self("color");
     /// Depth alone.
     pub const DEPTH: Self = Self("depth");
+    /// The unlit surface, as `renderq::gbuffer` packs it.
+    pub const GBUFFER: Self = Self("G-buffer");
+    /// The motion since the previous frame, as `renderq::view::screen_velocity` gives it.
+    pub const VELOCITY: Self = Self("velocity");
+    /// How far to shift what is seen behind the object, as a share of the screen. Shifts add up.
+    pub const DISTORTION: Self = Self("distortion");
 }
 
 /// The circumstances in which a pipeline will run.
@@ -19,9 +25,12 @@ impl Purpose {
 pub struct Variant {
     /// What the pass is for.
     pub purpose: Purpose,
-    /// The format of the pass's colour output.
-    pub color_format: Option<wgpu::TextureFormat>,
-    /// The format of its depth buffer.
+    /// The formats of the pass's colour outputs.
+    pub color_formats: Vec<wgpu::TextureFormat>,
+    /// Whether the output is a screen that holds sRGB but does not encode it. A shader's colour
+    /// then has to go through `renderq::view::for_target`.
+    pub encodes_srgb: bool,
+    /// The format of its depth target.
     pub depth_format: Option<wgpu::TextureFormat>,
     /// Samples per pixel.
     pub samples: u32,
@@ -31,19 +40,13 @@ pub struct Variant {
     pub vertices: VertexLayout,
 }
 
-impl Variant {
-    /// Whether the colour goes to a target that holds sRGB but does not encode it. A shader then
-    /// passes its colour through `renderq::view::for_target`.
-    pub fn needs_srgb_encoding(&self) -> bool {
-        self.color_format.is_some_and(crate::color::needs_srgb_encoding)
-    }
-}
-
 /// An effect's part of a pipeline. The renderer adds what the [`Variant`] fixes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PipelineSpec {
     /// The code.
     pub shader: Shader,
+    /// Further modules that it can import, each under its name in `renderq::`.
+    pub modules: Vec<(&'static str, Shader)>,
     /// The `@if` flags that are on. All others are off.
     pub features: Vec<&'static str>,
     /// The vertex entry point.
@@ -56,10 +59,11 @@ pub struct PipelineSpec {
     pub blend: Option<wgpu::BlendState>,
     /// The faces that are not drawn.
     pub cull: Option<wgpu::Face>,
-    /// Whether depth is written.
-    pub depth_write: bool,
-    /// The depth test. Depth is reversed: nearer is greater.
-    pub depth_compare: wgpu::CompareFunction,
+    /// The depth and stencil tests.
+    pub depth: DepthStencil,
+    /// A pass draws lower priorities first, whatever its order. In bands of depth, this holds within
+    /// each band.
+    pub priority: i16,
 }
 
 impl PipelineSpec {
@@ -67,16 +71,39 @@ impl PipelineSpec {
     pub fn new(shader: Shader) -> Self {
         Self {
             shader,
+            modules: Vec::new(),
             features: Vec::new(),
             vertex: "vertex",
             fragment: Some("fragment"),
             material_textures: false,
             blend: None,
             cull: Some(wgpu::Face::Back),
-            depth_write: true,
-            // Passes where the depth-first pass has been, so one pipeline serves with and without it.
-            depth_compare: wgpu::CompareFunction::GreaterEqual,
+            depth: DepthStencil::default(),
+            priority: 0,
         }
+    }
+}
+
+/// How a pipeline uses the depth target. Depth is reversed: nearer is greater.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DepthStencil {
+    /// Whether depth is written.
+    pub write: bool,
+    /// The depth test.
+    pub compare: wgpu::CompareFunction,
+    /// What is added to the depth. A positive bias brings a surface nearer.
+    pub bias: wgpu::DepthBiasState,
+    /// The stencil test. It needs a depth target with a stencil, such as `Depth24PlusStencil8`.
+    pub stencil: wgpu::StencilState,
+    /// The value that the stencil test compares with and writes.
+    pub stencil_reference: u32,
+}
+
+impl Default for DepthStencil {
+    fn default() -> Self {
+        // Passes where the depth-first pass has been, so one pipeline serves with and without it.
+        let compare = wgpu::CompareFunction::GreaterEqual;
+        Self { write: true, compare, bias: Default::default(), stencil: Default::default(), stencil_reference: 0 }
     }
 }
 

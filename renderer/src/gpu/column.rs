@@ -193,7 +193,7 @@ fn filled_buffer<T: Pod>(device: &wgpu::Device, label: &str, rows: &[T], blank: 
     let buffer = device.create_buffer(&wgpu::BufferDescriptor {
         label: Some(label),
         size: (capacity * size_of::<T>()) as u64,
-        usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+        usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::COPY_SRC,
         mapped_at_creation: true,
     });
     // It is unmapped only if creation failed, which wgpu has reported to the device's owner.

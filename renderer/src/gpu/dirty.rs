@@ -5,17 +5,18 @@ use renderq_culling::set_bits;
 use crate::handle::grown_to;
 
 /// Sixty-four consecutive rows, and which of them are meant.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)] // As `previous.wgsl` reads it.
 pub(crate) struct RowGroup {
-    index: u32,
     pub(crate) members: u64,
+    index: u64,
 }
 
 impl RowGroup {
     pub(crate) const ROWS: u32 = u64::BITS;
 
     pub(crate) fn first_row(self) -> u32 {
-        self.index * Self::ROWS
+        self.index as u32 * Self::ROWS
     }
 
     #[inline]
@@ -46,15 +47,18 @@ impl DirtySet {
 
     #[inline]
     pub(crate) fn insert(&mut self, row: u32) {
-        self.insert_group(RowGroup { index: row / RowGroup::ROWS, members: 1 << (row % RowGroup::ROWS) });
+        self.insert_group(RowGroup { index: (row / RowGroup::ROWS).into(), members: 1 << (row % RowGroup::ROWS) });
     }
 
     /// Inserts rows, fastest when they are in order.
     pub(crate) fn extend(&mut self, rows: impl IntoIterator<Item = u32>) {
         let mut group = RowGroup { index: 0, members: 0 };
         for row in rows {
-            if row / RowGroup::ROWS != group.index {
-                self.insert_group(std::mem::replace(&mut group, RowGroup { index: row / RowGroup::ROWS, members: 0 }));
+            if u64::from(row / RowGroup::ROWS) != group.index {
+                self.insert_group(std::mem::replace(
+                    &mut group,
+                    RowGroup { index: (row / RowGroup::ROWS).into(), members: 0 },
+                ));
             }
             group.members |= 1 << (row % RowGroup::ROWS);
         }
@@ -63,9 +67,9 @@ impl DirtySet {
 
     #[inline]
     pub(crate) fn insert_group(&mut self, group: RowGroup) {
-        let members = grown_to(&mut self.members, group.index, || 0);
+        let members = grown_to(&mut self.members, group.index as u32, || 0);
         if *members == 0 && group.members != 0 {
-            self.groups_in_use.push(group.index);
+            self.groups_in_use.push(group.index as u32);
         }
         *members |= group.members;
     }
@@ -83,7 +87,7 @@ impl DirtySet {
         for index in self.groups_in_use.drain(..) {
             let members = std::mem::take(&mut self.members[index as usize]);
             if members != 0 {
-                each(RowGroup { index, members });
+                each(RowGroup { index: index.into(), members });
             }
         }
     }

@@ -2,31 +2,37 @@
 //!
 //! | Group | Holds | Storage buffers | Textures |
 //! |---|---|---|---|
-//! | 0 | the view | | |
-//! | 1 | the object and material tables | vertex 5, fragment 1 | |
-//! | 2 | a material's textures, or a screen shader's input | | 8 |
-//! | 3 | an effect's own | left: vertex 3, fragment 7 | left: 8 |
+//! | 0 | the view, and the pass's inputs | | 1 in the standard passes |
+//! | 1 | the object and material tables | vertex 6, fragment 1 | |
+//! | 2 | a material's textures | | 8 |
+//! | 3 | an effect's own | left: vertex 2, fragment 7 | left: 7 |
 //!
 //! wgpu treats layouts with equal entries as one, so each owner makes its own.
 
 use wgpu::{BindingType, ShaderStages};
 
 use crate::Material;
+use crate::shader::Bindings;
 
 pub(crate) const VIEW_GROUP: u32 = 0;
 pub(crate) const TABLES_GROUP: u32 = 1;
 pub(crate) const TEXTURES_GROUP: u32 = 2;
 pub(crate) const EFFECT_GROUP: u32 = 3;
 
-pub(crate) fn view(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+/// A pass's inputs follow the view's uniforms and its sampler.
+pub(crate) const FIRST_INPUT: u32 = 2;
+
+pub(crate) fn view(device: &wgpu::Device, inputs: &Bindings) -> wgpu::BindGroupLayout {
     let ty =
         BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: true, min_binding_size: None };
-    layout(device, "view", [(ShaderStages::VERTEX_FRAGMENT, ty)])
+    let always =
+        [ty, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)].map(|ty| (ShaderStages::VERTEX_FRAGMENT, ty));
+    layout(device, "view", always.into_iter().chain(inputs.types()))
 }
 
 pub(crate) fn tables(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    let object_columns = [(ShaderStages::VERTEX, storage(true)); 4];
-    layout(device, "tables", object_columns.into_iter().chain([(ShaderStages::VERTEX_FRAGMENT, storage(true))]))
+    let (object, material) = (ShaderStages::VERTEX, ShaderStages::VERTEX_FRAGMENT);
+    layout(device, "tables", [object, object, object, object, material, object].map(|stages| (stages, storage(true))))
 }
 
 pub(crate) fn material_textures(device: &wgpu::Device) -> wgpu::BindGroupLayout {
@@ -36,12 +42,9 @@ pub(crate) fn material_textures(device: &wgpu::Device) -> wgpu::BindGroupLayout 
     layout(device, "material textures", slots.into_iter().flatten())
 }
 
-pub(crate) fn screen_input(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    layout(device, "screen input", [(ShaderStages::FRAGMENT, texture(wgpu::TextureViewDimension::D2))])
-}
-
-pub(super) fn scatter(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    layout(device, "scatter", [true, false].map(|read_only| (ShaderStages::COMPUTE, storage(read_only))))
+/// Storage buffers for a compute shader, each read-only or not.
+pub(super) fn compute(device: &wgpu::Device, label: &str, read_only: &[bool]) -> wgpu::BindGroupLayout {
+    layout(device, label, read_only.iter().map(|&read_only| (ShaderStages::COMPUTE, storage(read_only))))
 }
 
 fn storage(read_only: bool) -> BindingType {
@@ -54,7 +57,7 @@ fn texture(view_dimension: wgpu::TextureViewDimension) -> BindingType {
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
-fn layout(
+pub(crate) fn layout(
     device: &wgpu::Device,
     label: &str,
     bindings: impl IntoIterator<Item = (ShaderStages, BindingType)>,

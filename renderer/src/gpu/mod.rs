@@ -4,13 +4,15 @@ mod column;
 mod dirty;
 mod indirect;
 pub(crate) mod layouts;
+mod previous;
 mod receipt;
 mod scatter;
 mod staging;
 
 pub(crate) use column::{Column, Upload};
-pub(crate) use dirty::DirtySet;
+pub(crate) use dirty::{DirtySet, RowGroup};
 pub(crate) use indirect::IndirectWriter;
+pub(crate) use previous::PreviousRows;
 pub(crate) use receipt::{Receipt, Receipts};
 pub(crate) use scatter::Scatter;
 pub(crate) use staging::Staging;
@@ -62,13 +64,52 @@ pub(crate) fn texture_descriptor(
 }
 
 /// A bind group whose bindings count from 0.
-pub(crate) fn bind_group<const N: usize>(
+pub(crate) fn bind_group<'a>(
     device: &wgpu::Device,
     label: &str,
     layout: &wgpu::BindGroupLayout,
-    resources: [wgpu::BindingResource<'_>; N],
+    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
 ) -> wgpu::BindGroup {
-    let mut bindings = 0..;
-    let entries = resources.map(|resource| wgpu::BindGroupEntry { binding: bindings.next().unwrap_or(0), resource });
+    let entries: Vec<_> =
+        (0..).zip(resources).map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource }).collect();
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(label), layout, entries: &entries })
+}
+
+/// Runs `create`, and returns what wgpu objects to. Error scopes belong to this thread, so they
+/// catch nothing of the host's.
+pub(crate) fn checked<T>(device: &wgpu::Device, create: impl FnOnce() -> T) -> Result<T, String> {
+    let [outer, inner] =
+        [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation].map(|filter| device.push_error_scope(filter));
+    let created = create();
+    let [invalid, internal] = [inner, outer].map(|scope| pollster::block_on(scope.pop()));
+    invalid.or(internal).map_or(Ok(created), |error| Err(error.to_string()))
+}
+
+fn compute_pipeline(
+    device: &wgpu::Device,
+    layout: &wgpu::BindGroupLayout,
+    shader: wgpu::ShaderModuleDescriptor<'_>,
+) -> wgpu::ComputePipeline {
+    let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts: &[Some(layout)], ..Default::default() };
+    device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+        label: shader.label,
+        layout: Some(&device.create_pipeline_layout(&layout)),
+        module: &device.create_shader_module(shader),
+        entry_point: None,
+        compilation_options: Default::default(),
+        cache: None,
+    })
+}
+
+/// Runs a shader that loops over whatever work there is beyond the workgroups that every device has.
+fn dispatch(
+    encoder: &mut wgpu::CommandEncoder,
+    pipeline: &wgpu::ComputePipeline,
+    group: &wgpu::BindGroup,
+    workgroups: u32,
+) {
+    let mut pass = encoder.begin_compute_pass(&Default::default());
+    pass.set_pipeline(pipeline);
+    pass.set_bind_group(0, group, &[]);
+    pass.dispatch_workgroups(workgroups.min(u16::MAX.into()), 1, 1);
 }

@@ -8,7 +8,6 @@ const WORKGROUP_SIZE: u32 = 64;
 pub(crate) struct Scatter {
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
-    most_workgroups: u32,
 }
 
 /// Device memory for the packed rows of one table.
@@ -26,19 +25,8 @@ impl Parcel {
 
 impl Scatter {
     pub(crate) fn new(device: &wgpu::Device) -> Self {
-        let layout = layouts::scatter(device);
-        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: Some("scatter"),
-            layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
-                bind_group_layouts: &[Some(&layout)],
-                ..Default::default()
-            })),
-            module: &device.create_shader_module(wgpu::include_wgsl!("scatter.wgsl")),
-            entry_point: None,
-            compilation_options: Default::default(),
-            cache: None,
-        });
-        Self { layout, pipeline, most_workgroups: device.limits().max_compute_workgroups_per_dimension }
+        let layout = layouts::compute(device, "scatter", &[true, false]);
+        Self { pipeline: super::compute_pipeline(device, &layout, wgpu::include_wgsl!("scatter.wgsl")), layout }
     }
 
     pub(super) fn parcel(&self, device: &wgpu::Device, bytes: u64, table: &wgpu::Buffer) -> Parcel {
@@ -48,9 +36,6 @@ impl Scatter {
     }
 
     pub(super) fn dispatch(&self, encoder: &mut wgpu::CommandEncoder, parcel: &Parcel, words: u32) {
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_pipeline(&self.pipeline);
-        pass.set_bind_group(0, &parcel.bind_group, &[]);
-        pass.dispatch_workgroups(words.div_ceil(WORKGROUP_SIZE).min(self.most_workgroups), 1, 1);
+        super::dispatch(encoder, &self.pipeline, &parcel.bind_group, words.div_ceil(WORKGROUP_SIZE));
     }
 }

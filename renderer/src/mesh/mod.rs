@@ -13,7 +13,7 @@ use crate::{Aabb, MeshError};
 
 /// A list of triangles that wind anticlockwise, seen from the front.
 ///
-/// Each attribute but `positions` may be empty. Shaders find them at locations 1 to 5, in the
+/// Each attribute but `positions` may be empty. Shaders find them at locations 1 to 9, in the
 /// order below.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MeshData {
@@ -27,6 +27,8 @@ pub struct MeshData {
     pub uvs: Vec<Vec2>,
     /// Linear colours, multiplied into the base colour.
     pub colors: Vec<Vec4>,
+    /// Up to four further attributes, for the game's own shaders.
+    pub extras: Vec<Vec<Vec4>>,
     /// Three for each triangle. Without them, the vertices are taken in order.
     pub indices: Vec<u32>,
 }
@@ -47,6 +49,7 @@ const _: () = assert!(size_of::<Attributes>() == 32);
 pub(crate) struct PackedMesh {
     positions: Vec<Vec3>,
     attributes: Vec<Attributes>,
+    extras: Vec<Vec<Vec4>>,
     indices: Vec<u32>,
     bounds: Aabb,
 }
@@ -70,6 +73,11 @@ impl MeshData {
         Ok(PackedMesh {
             positions: self.positions.clone(),
             attributes: (0..vertices).map(attributes).collect(),
+            extras: self
+                .extras
+                .iter()
+                .map(|extra| if extra.is_empty() { vec![Vec4::ZERO; vertices] } else { extra.clone() })
+                .collect(),
             indices: if self.indices.is_empty() { (0..vertices as u32).collect() } else { self.indices.clone() },
             bounds: Aabb::around(self.positions.iter().copied()).unwrap_or(Aabb::from_min_max(Vec3::ZERO, Vec3::ZERO)),
         })
@@ -88,6 +96,10 @@ impl MeshData {
         check_attribute("tangents", &self.tangents, vertices)?;
         check_attribute("UVs", &self.uvs, vertices)?;
         check_attribute("colours", &self.colors, vertices)?;
+        if self.extras.len() > page::MOST_EXTRAS {
+            return Err(MeshError::TooManyExtras(self.extras.len()));
+        }
+        self.extras.iter().try_for_each(|extra| check_attribute("extra attributes", extra, vertices))?;
         if let Some(&index) = self.indices.iter().find(|&&index| index as usize >= vertices) {
             return Err(MeshError::IndexOutOfRange { index, vertices });
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec4};
 use range_alloc::RangeAllocator;
 use wgpu::BufferUsages;
 
@@ -15,6 +15,16 @@ const PAGE_VERTICES: Range<u32> = 1 << 16..1 << 21;
 /// A closed, smooth mesh has about six indices for each vertex.
 const INDICES_PER_VERTEX: u32 = 6;
 
+pub(super) const MOST_EXTRAS: usize = 4;
+
+const fn extra(attributes: &'static [wgpu::VertexAttribute]) -> wgpu::VertexBufferLayout<'static> {
+    wgpu::VertexBufferLayout {
+        array_stride: size_of::<Vec4>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes,
+    }
+}
+
 const BUFFERS: &[wgpu::VertexBufferLayout<'static>] = &[
     wgpu::VertexBufferLayout {
         array_stride: size_of::<Vec3>() as u64,
@@ -26,12 +36,18 @@ const BUFFERS: &[wgpu::VertexBufferLayout<'static>] = &[
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![2 => Snorm16x4, 3 => Snorm16x4, 4 => Float32x2, 5 => Float16x4],
     },
+    extra(&wgpu::vertex_attr_array![6 => Float32x4]),
+    extra(&wgpu::vertex_attr_array![7 => Float32x4]),
+    extra(&wgpu::vertex_attr_array![8 => Float32x4]),
+    extra(&wgpu::vertex_attr_array![9 => Float32x4]),
 ];
 
 /// A page never grows, so nothing on the device ever has to move.
 pub(crate) struct MeshPage {
     positions: wgpu::Buffer,
     attributes: wgpu::Buffer,
+    /// All meshes of a page have as many.
+    extras: Vec<wgpu::Buffer>,
     indices: wgpu::Buffer,
     free_vertices: RangeAllocator<u32>,
     free_indices: RangeAllocator<u32>,
@@ -54,6 +70,11 @@ impl MeshPage {
         Self {
             positions: buffer("mesh positions", vertices, size_of::<Vec3>(), BufferUsages::VERTEX),
             attributes: buffer("mesh attributes", vertices, size_of::<Attributes>(), BufferUsages::VERTEX),
+            extras: mesh
+                .extras
+                .iter()
+                .map(|_| buffer("mesh extras", vertices, size_of::<Vec4>(), BufferUsages::VERTEX))
+                .collect(),
             indices: buffer("mesh indices", indices, size_of::<u32>(), BufferUsages::INDEX),
             free_vertices: RangeAllocator::new(0..vertices),
             free_indices: RangeAllocator::new(0..indices),
@@ -69,6 +90,9 @@ impl MeshPage {
 
     /// Stores `mesh` if there is room.
     pub(crate) fn add(&mut self, queue: &wgpu::Queue, mesh: &PackedMesh) -> Option<Shape> {
+        if mesh.extras.len() != self.extras.len() {
+            return None;
+        }
         let vertices = allocate(&mut self.free_vertices, mesh.positions.len())?;
         let Some(indices) = allocate(&mut self.free_indices, mesh.indices.len()) else {
             free(&mut self.free_vertices, vertices);
@@ -76,6 +100,7 @@ impl MeshPage {
         };
         write(queue, &self.positions, vertices.start, &mesh.positions);
         write(queue, &self.attributes, vertices.start, &mesh.attributes);
+        self.extras.iter().zip(&mesh.extras).for_each(|(buffer, extra)| write(queue, buffer, vertices.start, extra));
         write(queue, &self.indices, indices.start, &mesh.indices);
 
         let shape = self.free_shapes.pop().unwrap_or(Shape(self.shapes.len() as u32));
@@ -94,7 +119,7 @@ impl MeshPage {
 
 impl Renderable for MeshPage {
     fn layout(&self) -> VertexLayout {
-        VertexLayout { buffers: BUFFERS, ..Default::default() }
+        VertexLayout { buffers: &BUFFERS[..BUFFERS.len() - MOST_EXTRAS + self.extras.len()], ..Default::default() }
     }
 
     fn bounds(&self, shape: Shape) -> Aabb {
@@ -104,6 +129,7 @@ impl Renderable for MeshPage {
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
         pass.set_vertex_buffer(1, self.positions.slice(..));
         pass.set_vertex_buffer(2, self.attributes.slice(..));
+        (3..).zip(&self.extras).for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
     }
 

@@ -1,82 +1,112 @@
-//! Visitors of a step's queues.
+//! What a recipe is made of: visitors of a step's queues, and screen effects.
 
+mod ports;
 mod recorder;
+mod screen;
 
-pub use recorder::PassRecorder;
-pub(crate) use recorder::{DrawState, RunSource};
+use std::any::Any;
 
-use crate::{Purpose, RenderingStep, Shader, SortOrder};
+pub use ports::{Input, Output};
+pub(crate) use ports::{InputKind, WriteConstants};
+pub(crate) use recorder::{DrawState, RunSource, StateSource};
+pub use recorder::{PassContext, PassRecorder};
+pub use screen::ScreenEffect;
 
-/// A visitor of one step: it has the step's pairs sorted, and records them.
+use crate::{Purpose, RenderingStep, Resources, SortOrder};
+
+/// One piece of work in a frame, most often a visitor of a step: it has the step's pairs sorted,
+/// and records them.
 ///
-/// Several passes may visit one step. A pass keeps no state for a view, because it may be recording
-/// several views, and several pieces of one, at the same time.
+/// A pass declares only the types of what it reads and writes. A [`Node`](crate::Node) binds names
+/// to them, so one pass can serve in many places. It keeps no state for a view, because it may be
+/// recording several views, and several pieces of one, at the same time.
 ///
 /// ```
 /// use renderq_renderer::*;
 ///
-/// /// Draws the post-process step over the lit picture, ignoring depth.
-/// struct Overlay;
+/// /// Draws a step of the game's own over the lit picture, ignoring depth.
+/// struct Overlay(RenderingStep);
 ///
 /// impl RenderingPass for Overlay {
 ///     fn plan(&self) -> PassPlan {
-///         PassPlan { depth: false, ..PassPlan::new("overlay", RenderingStep::PostProcess, SortOrder::BackToFront) }
+///         PassPlan { outputs: vec![Output::Color], ..PassPlan::visiting(Visit::new(self.0, SortOrder::BackToFront)) }
 ///     }
 /// }
 ///
-/// # let (device, _) = wgpu::Device::noop(&Default::default());
-/// let recipe: Vec<Box<dyn RenderingPass>> =
-///     vec![Box::new(OpaquePass), Box::new(TransparentPass), Box::new(Overlay), Box::new(FinalPass)];
-/// let process = RenderingProcess::new(&device, recipe)?;
-/// # Ok::<(), BakeError>(())
+/// let mut recipe = Recipe::forward();
+/// recipe.insert_after("transparent", Node::pass("overlay", Overlay(RenderingStep::custom("overlay")?)))?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub trait RenderingPass: Send + Sync + 'static {
-    /// What it visits and writes. It is asked once, when the process is made.
+    /// What it reads, writes and draws. It is asked once, when its node is made.
     fn plan(&self) -> PassPlan;
 
-    /// Records one piece of one view, on any thread.
+    /// Records one piece of one view, on any thread, if the pass has a colour or depth output.
     fn record(&self, recorder: &mut PassRecorder<'_>) {
         recorder.draw_queue();
     }
+
+    /// Records one view, if the pass has no such output: for compute work and copies.
+    fn encode(&self, _encoder: &mut wgpu::CommandEncoder, _context: &PassContext<'_>) {}
+
+    /// Hears of what the game gives to [`send_event`](crate::RenderingProcess::send_event).
+    fn on_event(&self, _event: &dyn Any, _resources: &mut Resources) {}
 }
 
-/// Where a pass's colour goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Output {
-    /// The view's linear, half-float picture, before tone mapping.
-    Hdr,
-    /// The view's target.
-    Target,
-}
-
-/// What a pass visits and writes.
-///
-/// The first pass to write an attachment clears it, and later ones add to it.
-#[derive(Clone, Debug)]
+/// What a pass reads, writes and draws.
+#[derive(Clone, Default)]
 pub struct PassPlan {
-    /// What profiles and errors call it.
-    pub name: String,
+    /// What it reads. Its shaders import them from `renderq::inputs`.
+    pub inputs: Vec<Input>,
+    /// What it writes. The first pass to write a target clears it, and later ones add to it.
+    pub outputs: Vec<Output>,
     /// The step whose pairs it draws.
-    pub step: RenderingStep,
-    /// Their order.
-    pub order: SortOrder,
-    /// What it asks effects for.
-    pub purpose: Purpose,
-    /// Where its colour goes, if it has any.
-    pub output: Option<Output>,
-    /// Whether it uses the view's depth buffer.
-    pub depth: bool,
-    /// A shader that is run for every pixel before the pairs are drawn. It reads the HDR picture
-    /// through `renderq::screen`, and has the entry points `vertex` and `fragment`.
-    pub screen: Option<Shader>,
+    pub visit: Option<Visit>,
+    /// What it draws over the whole output, before any pairs.
+    pub screen: Option<ScreenDraw>,
     /// About how many draws it records of its own. With none, it is skipped when it has no pairs.
     pub own_draws: u32,
 }
 
 impl PassPlan {
-    /// A pass that draws colour into the HDR picture, with depth.
-    pub fn new(name: impl Into<String>, step: RenderingStep, order: SortOrder) -> Self {
-        let (name, purpose, output) = (name.into(), Purpose::COLOR, Some(Output::Hdr));
-        Self { name, step, order, purpose, output, depth: true, screen: None, own_draws: 0 }
+    /// A pass that draws a step into one colour target, with depth.
+    pub fn visiting(visit: Visit) -> Self {
+        Self { outputs: vec![Output::Color, Output::Depth], visit: Some(visit), ..Self::default() }
     }
+}
+
+/// How a pass visits a step.
+#[derive(Clone)]
+pub struct Visit {
+    /// The step.
+    pub step: RenderingStep,
+    /// The order of its pairs.
+    pub order: SortOrder,
+    /// What it asks effects for.
+    pub purpose: Purpose,
+    /// Effects that also have a pipeline for this purpose are left out.
+    pub unless: Option<Purpose>,
+    /// Whether its shaders call `previous_transform`. The scene keeps those only while one does.
+    pub previous_transforms: bool,
+    /// Whether it only speeds later passes up. It is then left out while they are
+    /// [skipping](crate::MissingPipelines::Skip) objects, which would otherwise leave holes.
+    pub is_dispensable: bool,
+}
+
+impl Visit {
+    /// A visit for colour.
+    pub fn new(step: RenderingStep, order: SortOrder) -> Self {
+        Self { step, order, purpose: Purpose::COLOR, unless: None, previous_transforms: false, is_dispensable: false }
+    }
+}
+
+/// A fragment shader that runs for every pixel of a pass's output.
+#[derive(Clone)]
+pub struct ScreenDraw {
+    /// The code.
+    pub shader: crate::Shader,
+    /// The entry point, which takes a `renderq::screen::Pixel`.
+    pub fragment: &'static str,
+    /// How its colour joins what is there.
+    pub blend: Option<wgpu::BlendState>,
 }

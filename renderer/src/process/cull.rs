@@ -6,9 +6,10 @@ use rayon::prelude::*;
 use renderq_culling::WalkScratch;
 
 use super::FrameStats;
+use super::view_state::Identity;
 use crate::queue::QueueFiller;
 use crate::view::Lens;
-use crate::{FrameError, Object, RenderQueue, RenderingStep, Requester, Scene, View, ViewRequests};
+use crate::{FrameError, Object, RenderQueue, Requester, Scene, Steps, Target, View, ViewRequests};
 
 /// More queues than threads let a worker that starts late, or gets the busy part, be helped out.
 const QUEUES_PER_THREAD: usize = 2;
@@ -24,6 +25,8 @@ pub(super) struct Views {
     /// Each view comes after those that it requested.
     order: Vec<usize>,
     requests: ViewRequests,
+    /// How many of the views are the caller's.
+    listed: usize,
 }
 
 #[derive(Default)]
@@ -38,6 +41,18 @@ struct Culled {
 impl Views {
     pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &(View, Lens)> {
         self.views.iter()
+    }
+
+    pub(super) fn identities(&self, scene: &Scene) -> impl Iterator<Item = (Identity, &Target)> {
+        self.views.iter().enumerate().map(|(index, (view, _))| {
+            let identity = match view.history {
+                // A request is often a copy of the view that saw its requester, name and all.
+                _ if index >= self.listed => Identity::Requested(view.target.view().clone()),
+                Some(name) => Identity::Named(scene.id, name),
+                None => Identity::Listed(scene.id, index),
+            };
+            (identity, &view.target)
+        })
     }
 
     pub(super) fn get(&self, view: usize) -> &(View, Lens) {
@@ -60,15 +75,16 @@ impl Views {
         &mut self,
         scene: &Scene,
         views: &[View],
-        depth: u32,
+        (steps, depth): (Steps, u32),
         stats: &mut FrameStats,
     ) -> Result<(), FrameError> {
         self.release_targets();
         self.order.clear();
+        self.listed = views.len();
         views.iter().try_for_each(|view| self.add(scene, view.clone()))?;
         let (mut wave, mut nesting) = (0..self.views.len(), 0);
         while !wave.is_empty() {
-            self.cull_wave(scene, wave.clone());
+            self.cull_wave(scene, steps, wave.clone());
             // In the order of views and of the walk, so that views are numbered alike on any pool.
             for view in wave.clone() {
                 stats.views_refused += self.take_requests(scene, view, nesting < depth)?;
@@ -78,7 +94,7 @@ impl Views {
         (0..views.len()).for_each(|view| self.put_in_order(view));
 
         let queues = (0..self.views.len()).flat_map(|view| self.queues(view));
-        stats.pairs = queues.flat_map(|queue| RenderingStep::ALL.map(|step| queue.pair_count(step))).sum();
+        stats.pairs = queues.map(RenderQueue::total_pairs).sum();
         stats.visible = self.queues(0).iter().map(|queue| queue.visible).sum();
         stats.views = self.views.len();
         Ok(())
@@ -91,7 +107,7 @@ impl Views {
         Ok(())
     }
 
-    fn cull_wave(&mut self, scene: &Scene, wave: Range<usize>) {
+    fn cull_wave(&mut self, scene: &Scene, steps: Steps, wave: Range<usize>) {
         self.results.resize_with(self.results.len().max(wave.end), Culled::default);
         let queues = match rayon::current_num_threads() {
             1 => 1,
@@ -105,8 +121,12 @@ impl Views {
             culled.is_ordered = false;
             culled.queues.resize_with(queues, RenderQueue::default);
             culled.queues.iter_mut().for_each(RenderQueue::clear);
-            let filler =
-                QueueFiller { batches: &scene.batches, steps: view.steps, eye: lens.eye, depth_axis: lens.depth_axis };
+            let filler = QueueFiller {
+                batches: &scene.batches,
+                steps: Steps(view.steps.0 & steps.0),
+                eye: lens.eye,
+                depth_axis: lens.depth_axis,
+            };
             let frustum = lens.frustum();
             let culler = view.culler.as_deref().unwrap_or(&frustum);
             scene.graph.walk(culler, view.layers, &mut culled.scratch, &mut culled.queues, |queue, cluster| {

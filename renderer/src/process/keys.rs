@@ -8,46 +8,99 @@ use std::sync::{Arc, Weak};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::attachments::{DEPTH_FORMAT, HDR_FORMAT};
-use super::pipelines::{PipelineId, PipelineKey, Pipelines, Subject};
-use super::recipe::BakedPass;
+use super::compiler::{PipelineKey, Subject};
+use super::pipelines::{PipelineId, Pipelines};
 use crate::batch::{Batch, Bookmark, EffectId};
 use crate::handle::{SceneId, grown_to};
 use crate::material::BindingSetId;
 use crate::pass::DrawState;
+use crate::recipe::bake::Setup;
 use crate::sort::{DrawKey, DrawKeys, StateId};
-use crate::{Effect, Output, PassPlan, PipelineSpec, RenderableHandle, Scene, Variant, VertexLayout};
+use crate::{Effect, PipelineSpec, Purpose, RenderableHandle, Scene, ScreenDraw, Variant, VertexLayout};
 
 /// What a table is for. Views that agree on all of it share one.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) struct Occasion {
     pub(super) scene: SceneId,
-    pub(super) pass: usize,
-    pub(super) color_format: Option<wgpu::TextureFormat>,
+    /// If the pass draws on the screen.
+    pub(super) screen_format: Option<wgpu::TextureFormat>,
     pub(super) view_is_mirrored: bool,
+    pub(super) setup: Arc<Setup>,
 }
 
 impl Occasion {
-    pub(super) fn color_format(plan: &PassPlan, target: wgpu::TextureFormat) -> Option<wgpu::TextureFormat> {
-        plan.output.map(|output| if output == Output::Hdr { HDR_FORMAT } else { target })
+    pub(super) fn screen_pipeline(&self, draw: &ScreenDraw) -> PipelineKey {
+        let mut spec = PipelineSpec {
+            fragment: Some(draw.fragment),
+            blend: draw.blend,
+            cull: None,
+            ..PipelineSpec::new(draw.shader.clone())
+        };
+        spec.depth.write = false;
+        self.pipeline(
+            spec,
+            self.variant(Purpose::COLOR, self.view_is_mirrored, VertexLayout::default()),
+            Subject::Screen,
+        )
     }
 
-    fn variant(&self, plan: &PassPlan, mirrored: bool, vertices: VertexLayout) -> Variant {
+    fn variant(&self, purpose: Purpose, mirrored: bool, vertices: VertexLayout) -> Variant {
         Variant {
-            purpose: plan.purpose,
-            color_format: self.color_format,
-            depth_format: plan.depth.then_some(DEPTH_FORMAT),
-            samples: 1,
+            purpose,
+            color_formats: self.setup.colors.iter().filter_map(|format| format.or(self.screen_format)).collect(),
+            encodes_srgb: self.screen_format.is_some_and(crate::color::needs_srgb_encoding),
+            depth_format: self.setup.depth,
+            samples: self.setup.samples,
             front_face: if mirrored == self.view_is_mirrored { wgpu::FrontFace::Ccw } else { wgpu::FrontFace::Cw },
             vertices,
         }
     }
+
+    fn pipeline(&self, mut spec: PipelineSpec, variant: Variant, subject: Subject) -> PipelineKey {
+        if !self.setup.writes_depth {
+            (spec.depth.write, spec.depth.stencil.write_mask) = (false, 0);
+        }
+        PipelineKey { spec, variant, subject, inputs: self.setup.inputs.clone() }
+    }
+
+    /// What a batch's effect says when it is asked for `variant`.
+    fn ask(
+        &self,
+        batch: &Batch,
+        variant: Variant,
+        pipelines: &mut Pipelines,
+        groups: &mut EffectGroups,
+    ) -> Option<Answer> {
+        let unless = self.setup.visit.and_then(|(_, _, unless)| unless);
+        if unless.is_some_and(|purpose| batch.effect.pipeline(&Variant { purpose, ..variant.clone() }).is_some()) {
+            return None;
+        }
+        let mut spec = batch.effect.pipeline(&variant)?;
+        let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
+        groups.owners.extend(group.as_ref().map(|_| Arc::downgrade(&batch.effect)));
+        Some(Answer {
+            // Taken out, since it makes no difference to the pipeline.
+            priority: std::mem::take(&mut spec.priority),
+            material_textures: spec.material_textures,
+            effect_group: group.map(|group| groups.groups.insert_full(group).0),
+            pipeline: pipelines.number(self.pipeline(spec, variant, Subject::Objects(layout))),
+        })
+    }
 }
 
-/// Its order is that of a sort by effect. The first field is for correctness: it keeps the effects
-/// of one object in order. The others are for speed, with the costliest to change first.
+/// The effects' own bind groups.
+#[derive(Default)]
+struct EffectGroups {
+    groups: IndexSet<wgpu::BindGroup, foldhash::fast::RandomState>,
+    /// Once one of these is gone, its resources must not be held here.
+    owners: Vec<Weak<dyn Effect>>,
+}
+
+/// Its order is that of a sort by effect. The first two fields are for correctness: the second
+/// keeps the effects of one object in order. The others are for speed, with the costliest to change first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct State {
+    priority: i16,
     position_in_meta_effect: u32,
     pipeline: PipelineId,
     /// A place in `effect_groups`.
@@ -59,6 +112,7 @@ struct State {
 /// What an effect said when asked for a variant.
 #[derive(Clone, Copy)]
 struct Answer {
+    priority: i16,
     pipeline: PipelineId,
     effect_group: Option<usize>,
     material_textures: bool,
@@ -66,7 +120,6 @@ struct Answer {
 
 pub(super) struct KeyTable {
     pub(super) occasion: Occasion,
-    pub(super) screen: Option<PipelineId>,
     pub(super) idle_frames: u32,
     bookmark: Bookmark,
     entries: Entries,
@@ -79,9 +132,9 @@ struct Entries {
     key_numbers: HashMap<DrawKey, u32>,
     states: IndexSet<State, foldhash::fast::RandomState>,
     state_ranks: Vec<u32>,
-    effect_groups: IndexSet<wgpu::BindGroup, foldhash::fast::RandomState>,
-    /// The effects that those came from. Once one is gone, its resources must not be held here.
-    group_owners: Vec<Weak<dyn Effect>>,
+    /// Empty while all are 0.
+    state_priorities: Vec<i16>,
+    effect_groups: EffectGroups,
     answers: HashMap<(EffectId, RenderableHandle, bool), Option<Answer>>,
 }
 
@@ -93,28 +146,26 @@ impl Entries {
         self.key_numbers.clear();
         self.states.clear();
         self.state_ranks.clear();
-        self.effect_groups.clear();
-        self.group_owners.clear();
+        self.state_priorities.clear();
+        self.effect_groups = EffectGroups::default();
         self.answers.clear();
     }
 }
 
 impl KeyTable {
-    pub(super) fn new(occasion: Occasion, plan: &PassPlan, pipelines: &mut Pipelines) -> Self {
-        let screen = plan.screen.clone().map(|shader| {
-            let depth_compare = wgpu::CompareFunction::Always;
-            let spec = PipelineSpec { cull: None, depth_write: false, depth_compare, ..PipelineSpec::new(shader) };
-            let variant = occasion.variant(plan, occasion.view_is_mirrored, VertexLayout::default());
-            pipelines.number(PipelineKey { spec, variant, subject: Subject::Screen })
-        });
+    pub(super) fn new(occasion: Occasion) -> Self {
         let mut entries = Entries::default();
         entries.clear();
-        Self { occasion, screen, idle_frames: 0, bookmark: Bookmark::default(), entries }
+        Self { occasion, idle_frames: 0, bookmark: Bookmark::default(), entries }
     }
 
     pub(super) fn draw_keys(&self) -> DrawKeys<'_> {
-        let Entries { of_batch, keys, state_ranks, .. } = &self.entries;
-        DrawKeys { of_batch, keys, state_ranks }
+        let Entries { of_batch, keys, state_ranks, state_priorities, .. } = &self.entries;
+        DrawKeys { of_batch, keys, state_ranks, state_priorities }
+    }
+
+    pub(super) fn pipelines(&self) -> impl Iterator<Item = PipelineId> {
+        self.entries.states.iter().map(|state| state.pipeline)
     }
 
     #[inline]
@@ -129,52 +180,54 @@ impl KeyTable {
     #[inline]
     pub(super) fn resolve<'a>(&'a self, state: StateId, scene: &'a Scene, pipelines: &'a Pipelines) -> DrawState<'a> {
         let State { pipeline, effect_group, textures, renderable, .. } = self.entries.states[state.0 as usize];
+        let depth = &pipelines.key(pipeline).spec.depth;
         DrawState {
-            pipeline: pipelines.get(pipeline),
+            pipeline: pipelines.get(pipeline).expect("draws without a pipeline were taken out"),
+            stencil_reference: depth.stencil.is_enabled().then_some(depth.stencil_reference),
             textures: textures.map(|set| scene.textures.bind_group(set)),
-            effect: effect_group.map(|group| &self.entries.effect_groups[group]),
+            effect: effect_group.map(|group| &self.entries.effect_groups.groups[group]),
             renderable: scene.geometries.renderable(renderable),
             renderable_handle: renderable,
         }
     }
 
     /// Gives keys to the batches that are new to this table.
-    pub(super) fn update(&mut self, scene: &Scene, pass: &BakedPass, pipelines: &mut Pipelines) {
+    pub(super) fn update(&mut self, scene: &Scene, pipelines: &mut Pipelines) {
         let Self { occasion, bookmark, entries, .. } = self;
-        if scene.batches.outdates(*bookmark) || entries.group_owners.iter().any(|owner| owner.strong_count() == 0) {
+        let Some((step, purpose, _)) = occasion.setup.visit else { return };
+        if scene.batches.outdates(*bookmark)
+            || entries.effect_groups.owners.iter().any(|owner| owner.strong_count() == 0)
+        {
             *bookmark = Bookmark::default();
             entries.clear();
         }
         // The bookmark moves only afterwards, in case an effect panics.
         let mut read = *bookmark;
-        let changes = scene.batches.read_changes(&mut read).filter(|(_, _, batch)| batch.step == pass.plan.step);
+        let changes = scene.batches.read_changes(&mut read).filter(|(_, _, batch)| batch.step == step);
         for (number, &(effect, look), batch) in changes {
             let source = scene.geometries.source(look.geometry);
             let answer = *entries.answers.entry((effect, source.renderable, look.mirrored)).or_insert_with(|| {
-                let variant = occasion.variant(
-                    &pass.plan,
-                    look.mirrored,
-                    scene.geometries.renderable(source.renderable).layout(),
-                );
-                let answer = ask(batch, variant, pipelines, &mut entries.effect_groups)?;
-                entries.group_owners.extend(answer.effect_group.map(|_| Arc::downgrade(&batch.effect)));
-                Some(answer)
+                let variant =
+                    occasion.variant(purpose, look.mirrored, scene.geometries.renderable(source.renderable).layout());
+                occasion.ask(batch, variant, pipelines, &mut entries.effect_groups)
             });
-            let key = answer.map_or(DrawKeys::DECLINED, |Answer { pipeline, effect_group, material_textures }| {
-                let textures = material_textures.then_some(look.bindings);
-                let (state, _) = entries.states.insert_full(State {
-                    position_in_meta_effect: effect.position(),
-                    pipeline,
-                    effect_group,
-                    textures,
-                    renderable: source.renderable,
+            let key =
+                answer.map_or(DrawKeys::DECLINED, |Answer { priority, pipeline, effect_group, material_textures }| {
+                    let textures = material_textures.then_some(look.bindings);
+                    let (state, _) = entries.states.insert_full(State {
+                        priority,
+                        position_in_meta_effect: effect.position(),
+                        pipeline,
+                        effect_group,
+                        textures,
+                        renderable: source.renderable,
+                    });
+                    let key = DrawKey { state: StateId(state as u32), shape: source.shape };
+                    *entries.key_numbers.entry(key).or_insert_with(|| {
+                        entries.keys.push(key);
+                        entries.keys.len() as u32 - 1
+                    })
                 });
-                let key = DrawKey { state: StateId(state as u32), shape: source.shape };
-                *entries.key_numbers.entry(key).or_insert_with(|| {
-                    entries.keys.push(key);
-                    entries.keys.len() as u32 - 1
-                })
-            });
             *grown_to(&mut entries.of_batch, number, || DrawKeys::DECLINED) = key;
         }
         *bookmark = read;
@@ -189,21 +242,9 @@ impl Entries {
             by_rank.sort_unstable_by_key(|&state| self.states[state]);
             self.state_ranks.resize(by_rank.len(), 0);
             (0..).zip(by_rank).for_each(|(rank, state)| self.state_ranks[state] = rank);
+            if self.states.iter().any(|state| state.priority != 0) {
+                self.state_priorities = self.states.iter().map(|state| state.priority).collect();
+            }
         }
     }
-}
-
-fn ask(
-    batch: &Batch,
-    variant: Variant,
-    pipelines: &mut Pipelines,
-    effect_groups: &mut IndexSet<wgpu::BindGroup, foldhash::fast::RandomState>,
-) -> Option<Answer> {
-    let spec = batch.effect.pipeline(&variant)?;
-    let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
-    Some(Answer {
-        material_textures: spec.material_textures,
-        effect_group: group.map(|group| effect_groups.insert_full(group).0),
-        pipeline: pipelines.number(PipelineKey { spec, variant, subject: Subject::Objects(layout) }),
-    })
 }

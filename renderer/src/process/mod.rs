@@ -1,50 +1,45 @@
 //! The entry point: a recipe of passes, run for any scene and views.
 
-mod attachments;
+mod compiler;
 mod cull;
 mod keys;
 mod pipelines;
-mod recipe;
 mod record;
+mod render_pass;
 mod schedule;
+mod settings;
 mod sorting;
 mod stats;
 mod uniforms;
+mod view_state;
 
+use std::any::Any;
 use std::time::Instant;
 
-pub use stats::{DrawnObject, FrameStats, StageTimes};
+pub use settings::{MissingPipelines, ProcessSettings};
+pub use stats::{DrawnObject, FrameStats, Skipped, StageTimes};
 
 use crate::gpu::{Receipts, Scatter, Staging, Upload};
-use crate::{BakeError, FrameError, RenderQueue, RenderingPass, Scene, View};
+use crate::recipe::bake::Baked;
+use crate::recipe::{Edition, NodeKind};
+use crate::{BakeError, FrameError, Recipe, RenderQueue, Scene, Steps, View};
 
-/// The choices that can change from frame to frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ProcessSettings {
-    /// Whether to use multi-draw where the device has it natively. The picture is the same.
-    pub multi_draw: bool,
-    /// The recording work, counted in direct draws, that is worth a worker. A pass with twice as
-    /// much is split, and passes with less than a quarter share a command buffer.
-    pub draws_per_worker: u32,
-    /// How deep requested views may nest. At 1, the views that they request in turn are not drawn.
-    pub view_depth: u32,
-}
-
-impl Default for ProcessSettings {
-    fn default() -> Self {
-        Self { multi_draw: true, draws_per_worker: 2048, view_depth: 2 }
-    }
-}
+/// The [event](RenderingProcess::send_event) of a camera that jumps. The next frame has no motion
+/// blur from the camera, and its exposure adapts at once.
+#[derive(Clone, Copy, Debug)]
+pub struct CameraCut;
 
 /// Draws scenes on a device that the caller owns, on the caller's rayon pool.
 ///
-/// A frame waits for the pipelines that it needs, so the first one is complete.
+/// By default a frame waits for the pipelines that it needs, so the first one is complete.
 pub struct RenderingProcess {
     /// The choices that can change from frame to frame.
     pub settings: ProcessSettings,
+    /// How a frame is drawn. After a change, the next frame bakes it again.
+    pub recipe: Recipe,
     device: wgpu::Device,
-    recipe: recipe::Recipe,
+    baked: Baked,
+    baked_editions: Option<[Edition; 2]>,
     pipelines: pipelines::Pipelines,
     views: cull::Views,
     lists: sorting::Lists,
@@ -57,13 +52,14 @@ pub struct RenderingProcess {
 }
 
 impl RenderingProcess {
-    /// A process that runs `passes` in this order for each view.
-    /// [`RenderingProcess::forward`] is the usual recipe.
-    pub fn new(device: &wgpu::Device, passes: Vec<Box<dyn RenderingPass>>) -> Result<Self, BakeError> {
-        Ok(Self {
+    /// A process that follows `recipe` for each view.
+    pub fn new(device: &wgpu::Device, recipe: Recipe) -> Self {
+        Self {
             settings: ProcessSettings::default(),
+            recipe,
             device: device.clone(),
-            recipe: recipe::Recipe::bake(passes)?,
+            baked: Baked::default(),
+            baked_editions: None,
             pipelines: pipelines::Pipelines::new(device),
             views: cull::Views::default(),
             lists: sorting::Lists::default(),
@@ -73,7 +69,63 @@ impl RenderingProcess {
             receipts: Receipts::new(),
             command_buffers: Vec::new(),
             stats: FrameStats::default(),
-        })
+        }
+    }
+
+    /// Checks the recipe and plans its frames, if it has changed. Each frame begins with this, so
+    /// call it only to see errors sooner.
+    pub fn bake(&mut self) -> Result<(), BakeError> {
+        if self.baked_editions != Some(self.recipe.editions()) {
+            let _span = tracing::info_span!("bake").entered();
+            self.baked = Baked::new(&self.recipe, &self.device)?;
+            self.baked_editions = Some(self.recipe.editions());
+            self.lists.forget_passes();
+        }
+        Ok(())
+    }
+
+    /// The passes that run, what they read and write, and the wgpu render passes that they share,
+    /// as a Mermaid flowchart.
+    pub fn mermaid(&mut self) -> Result<String, BakeError> {
+        self.bake().map(|()| self.baked.mermaid(&self.recipe))
+    }
+
+    /// The names of the passes that run, in order: those that are on and that something needs.
+    pub fn live_passes(&mut self) -> Result<Vec<&str>, BakeError> {
+        self.bake().map(|()| self.baked.passes.iter().map(|pass| &*pass.name).collect())
+    }
+
+    /// Compiles, in parallel, every pipeline that `view` could need for the objects now in `scene`,
+    /// with the recipe as it is switched. `progress` is told, from any thread, how many are done and
+    /// how many there are.
+    pub fn compile_ahead(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        progress: impl Fn(usize, usize) + Sync,
+    ) -> Result<(), FrameError> {
+        self.begin(scene)?;
+        let lens = view.lens(self.device.features()).map_err(|cause| FrameError::View { view: 0, cause })?;
+        self.lists.want_everything(scene, &self.baked, (view, lens.mirrored), &mut self.pipelines);
+        self.pipelines.compile_wanted(false, &progress)?;
+        Ok(())
+    }
+
+    /// Tells every pass, on or off, of something that has happened in the game. The process itself
+    /// knows [`CameraCut`].
+    pub fn send_event(&mut self, event: &dyn Any) {
+        if event.is::<CameraCut>() {
+            self.recorder.states.forget_history();
+        }
+        fn tell(nodes: &[crate::Node], event: &dyn Any, resources: &mut crate::Resources) {
+            for node in nodes {
+                match &node.kind {
+                    NodeKind::Pass(pass, _) => pass.on_event(event, resources),
+                    NodeKind::Group(children) => tell(children, event, resources),
+                }
+            }
+        }
+        tell(&self.recipe.nodes, event, &mut self.recipe.resources);
     }
 
     /// Draws `views` of `scene`, in order, with one submit.
@@ -129,7 +181,11 @@ impl RenderingProcess {
 
     /// Every object of the last frame, in the order drawn. `scene` must not have been edited since.
     pub fn drawn<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
-        self.lists.drawn(&self.recipe, scene)
+        self.lists.drawn(&self.baked, scene)
+    }
+
+    fn begin(&mut self, scene: &Scene) -> Result<(), FrameError> {
+        if scene.device == self.device { Ok(self.bake()?) } else { Err(FrameError::ForeignScene) }
     }
 
     fn run_frame(&mut self, scene: &mut Scene, views: &[View]) -> Result<(), FrameError> {
@@ -137,8 +193,9 @@ impl RenderingProcess {
         self.stats = FrameStats::default();
         self.command_buffers.clear();
         self.lists.clear();
-        if scene.device != self.device {
-            return Err(FrameError::ForeignScene);
+        self.begin(scene)?;
+        if let Some(interval) = self.settings.shader_reload {
+            self.pipelines.reload(interval, &mut self.stats.shader_errors);
         }
         let mut uploads =
             self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("uploads") });
@@ -181,24 +238,31 @@ impl RenderingProcess {
             bytes: 0,
             reallocated: false,
         };
-        scene.synchronize(&mut upload);
+        scene.synchronize(&mut upload, self.baked.needs_previous_transforms());
         self.stats.uploaded_bytes = upload.bytes;
     }
 
     fn cull(&mut self, scene: &Scene, views: &[View]) -> Result<(), FrameError> {
-        self.views.cull(scene, views, self.settings.view_depth, &mut self.stats)?;
-        self.views.iter().try_for_each(|(view, _)| self.recipe.check_visits(scene, view.steps))
+        self.views.cull(scene, views, (self.baked.live_steps, self.settings.view_depth), &mut self.stats)?;
+        // An effect that no pass would ever draw is refused, whether it is in view or not.
+        let unvisited = |(view, _): &(View, _)| scene.batches.any_in(Steps(view.steps.0 & !self.baked.known_steps.0));
+        let stray = self.views.iter().find_map(unvisited);
+        stray.map_or(Ok(()), |batch| {
+            Err(FrameError::StepNotVisited { effect: batch.effect.name().into(), step: batch.step })
+        })
     }
 
     fn sort(&mut self, scene: &Scene) -> Result<(), FrameError> {
-        self.lists.sort(scene, &self.recipe, &self.views, &mut self.pipelines, &mut self.stats);
-        self.stats.pipelines_compiled = self.pipelines.compile_wanted(&self.device)?;
-        self.lists.check_feedback(scene, &self.recipe, &self.views)
+        self.lists.sort(scene, &self.baked, &self.views, &mut self.pipelines, self.stats.pairs);
+        let may_skip = self.settings.missing_pipelines == MissingPipelines::Skip;
+        self.stats.pipelines_compiled = self.pipelines.compile_wanted(may_skip, &|_, _| ())?;
+        self.lists.skip_unready(&self.baked, &self.pipelines, &mut self.stats);
+        self.lists.check_feedback(scene, &self.views)
     }
 
     fn record_passes(&mut self, scene: &Scene, uploads: &mut wgpu::CommandEncoder) -> Result<(), FrameError> {
-        let Self { device, recipe, pipelines, views, lists, settings, .. } = self;
-        let frame = record::Frame { device, scene, recipe, pipelines, views, lists, settings: *settings };
+        let Self { device, recipe, baked, pipelines, views, lists, settings, .. } = self;
+        let frame = record::Frame { device, scene, recipe, baked, pipelines, views, lists, settings: *settings };
         self.stats.indirect_draws =
             self.recorder.record(&frame, &mut self.staging, uploads, &mut self.command_buffers)?;
         Ok(())

@@ -1,190 +1,186 @@
-//! Numbers pipelines when passes first hear of them, and compiles them when first drawn with.
+//! Numbers pipelines when passes first hear of them, compiles them when they are wanted, and again
+//! when their files are saved.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, Instant, SystemTime};
+
+use crossbeam::channel::{Receiver, Sender};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use crate::gpu::layouts;
-use crate::{FrameError, PipelineSpec, Variant};
-
-const INSTANCE_BUFFER: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<u32>() as u64,
-    step_mode: wgpu::VertexStepMode::Instance,
-    attributes: &wgpu::vertex_attr_array![0 => Uint32],
-};
+use super::compiler::{Compiler, PipelineKey, Subject};
+use crate::{ShaderError, shader};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct PipelineId(u32);
 
-/// What a pipeline draws.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Subject {
-    /// Objects, with the layout of their effect's own bindings.
-    Objects(Option<wgpu::BindGroupLayout>),
-    /// One triangle that covers the target.
-    Screen,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct PipelineKey {
-    pub(super) spec: PipelineSpec,
-    pub(super) variant: Variant,
-    pub(super) subject: Subject,
-}
-
 enum Status {
     Numbered,
-    Wanted,
-    Ready(wgpu::RenderPipeline),
-    Failed(FrameError),
+    InBackground,
+    Done(Compiled),
 }
+
+type Compiled = Result<wgpu::RenderPipeline, ShaderError>;
+/// With the edits that it was compiled from.
+type Delivery = (PipelineId, Compiled, Arc<shader::Edits>);
 
 pub(super) struct Pipelines {
     known: IndexMap<PipelineKey, Status, foldhash::fast::RandomState>,
     wanted: Vec<PipelineId>,
-    layouts: SharedLayouts,
-}
-
-struct SharedLayouts {
-    view: wgpu::BindGroupLayout,
-    tables: wgpu::BindGroupLayout,
-    material_textures: wgpu::BindGroupLayout,
-    screen_input: wgpu::BindGroupLayout,
+    compiler: Compiler,
+    deliveries: (Sender<Delivery>, Receiver<Delivery>),
+    /// Each shader file, with its time and length when it was last read.
+    files: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
+    last_look: Option<Instant>,
 }
 
 impl Pipelines {
     pub(super) fn new(device: &wgpu::Device) -> Self {
-        let layouts = SharedLayouts {
-            view: layouts::view(device),
-            tables: layouts::tables(device),
-            material_textures: layouts::material_textures(device),
-            screen_input: layouts::screen_input(device),
-        };
-        Self { known: IndexMap::default(), wanted: Vec::new(), layouts }
+        let (known, wanted, files, last_look) = Default::default();
+        Self {
+            known,
+            wanted,
+            compiler: Compiler::new(device),
+            deliveries: crossbeam::channel::unbounded(),
+            files,
+            last_look,
+        }
     }
 
     pub(super) fn number(&mut self, key: PipelineKey) -> PipelineId {
+        for path in key.shaders().filter_map(shader::Shader::path) {
+            if !self.files.iter().any(|(known, _)| known == path) {
+                self.files.push((path.into(), None));
+            }
+        }
         let entry = self.known.entry(key);
         let id = PipelineId(entry.index() as u32);
         entry.or_insert(Status::Numbered);
         id
     }
 
+    pub(super) fn key(&self, id: PipelineId) -> &PipelineKey {
+        self.known.get_index(id.0 as usize).expect("pipelines are never forgotten").0
+    }
+
+    #[inline]
+    pub(super) fn get(&self, id: PipelineId) -> Option<&wgpu::RenderPipeline> {
+        match &self.known[id.0 as usize] {
+            Status::Done(Ok(pipeline)) => Some(pipeline),
+            _ => None,
+        }
+    }
+
     /// Notes that this frame draws with `id`.
     #[inline]
     pub(super) fn want(&mut self, id: PipelineId) {
-        let status = &mut self.known[id.0 as usize];
-        match status {
-            Status::Wanted | Status::Ready(_) => return,
-            Status::Numbered => *status = Status::Wanted,
-            Status::Failed(_) => {}
+        if self.get(id).is_none() && !self.wanted.contains(&id) {
+            self.wanted.push(id);
         }
-        self.wanted.push(id);
     }
 
-    /// Compiles, in parallel, what this frame lacks, and returns how many that was.
-    /// A pipeline that fails is not tried again, but fails each frame that wants it.
-    pub(super) fn compile_wanted(&mut self, device: &wgpu::Device) -> Result<usize, FrameError> {
+    /// Compiles what is wanted, in parallel, and returns how many pipelines that took. With
+    /// `may_skip`, those for objects are compiled in the background instead. A pipeline that has
+    /// failed is not tried again until its file is saved, but fails each frame that wants it.
+    pub(super) fn compile_wanted(
+        &mut self,
+        may_skip: bool,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Result<usize, ShaderError> {
+        for (id, compiled, edits) in self.deliveries.1.try_iter() {
+            let status = &mut self.known[id.0 as usize];
+            if matches!(status, Status::InBackground) {
+                *status =
+                    if Arc::ptr_eq(&edits, &self.compiler.edits) { Status::Done(compiled) } else { Status::Numbered };
+            }
+        }
         if self.wanted.is_empty() {
             return Ok(0);
         }
-        let compile = |&id: &PipelineId| match self.known.get_index(id.0 as usize)? {
-            (key, Status::Wanted) => Some((id, self.layouts.compile(device, key))),
-            _ => None,
-        };
-        let results: Vec<_> = self.wanted.par_iter().filter_map(compile).collect();
-        let compiled = results.len();
-        for (id, result) in results {
-            self.known[id.0 as usize] = result.map_or_else(Status::Failed, Status::Ready);
+        let missing = self.wanted.iter().filter(|id| !matches!(self.known[id.0 as usize], Status::Done(_)));
+        let (later, now): (Vec<_>, Vec<_>) =
+            missing.partition(|&&id| may_skip && self.key(id).subject != Subject::Screen);
+        self.start_in_background(later);
+        for (&id, compiled) in now.iter().zip(self.compile_all(&self.compiler, &now, progress)) {
+            self.known[id.0 as usize] = Status::Done(compiled);
         }
-        self.wanted.drain(..).try_fold(compiled, |compiled, id| match &self.known[id.0 as usize] {
-            Status::Failed(error) => Err(error.clone()),
+        self.wanted.drain(..).try_fold(now.len(), |compiled, id| match &self.known[id.0 as usize] {
+            Status::Done(Err(error)) => Err(error.clone()),
             _ => Ok(compiled),
         })
     }
 
-    #[inline]
-    pub(super) fn get(&self, id: PipelineId) -> &wgpu::RenderPipeline {
-        match &self.known[id.0 as usize] {
-            Status::Ready(pipeline) => pipeline,
-            _ => unreachable!("a frame compiles what it wants before it records"),
-        }
-    }
-}
-
-impl SharedLayouts {
-    fn compile(&self, device: &wgpu::Device, key: &PipelineKey) -> Result<wgpu::RenderPipeline, FrameError> {
-        let shader = &key.spec.shader;
-        let _span = tracing::info_span!("compile", shader = shader.name()).entered();
-        let failure = |cause| FrameError::Pipeline { shader: shader.name().into(), cause };
-        if key.variant.color_format.is_some() && key.spec.fragment.is_none() {
-            return Err(failure("it has no fragment entry point, and the pass has a colour output".into()));
-        }
-        let wgsl = shader.link(&key.spec.features).map_err(failure)?;
-
-        // Scopes belong to this thread, so they catch nothing of the host's.
-        let [outer, inner] =
-            [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation].map(|filter| device.push_error_scope(filter));
-        let pipeline = self.create(device, key, wgsl);
-        let [invalid, internal] = [inner, outer].map(|scope| pollster::block_on(scope.pop()));
-        invalid.or(internal).map_or(Ok(pipeline), |error| Err(failure(error.to_string())))
-    }
-
-    fn create(&self, device: &wgpu::Device, key: &PipelineKey, wgsl: String) -> wgpu::RenderPipeline {
-        let PipelineKey { spec, variant, subject } = key;
-        let label = Some(spec.shader.name());
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label,
-            source: wgpu::ShaderSource::Wgsl(wgsl.into()),
-        });
-        let (groups, buffers) = match subject {
-            Subject::Objects(own) => (
-                [
-                    Some(&self.view),
-                    Some(&self.tables),
-                    spec.material_textures.then_some(&self.material_textures),
-                    own.as_ref(),
-                ],
-                std::iter::once(&INSTANCE_BUFFER).chain(variant.vertices.buffers).cloned().map(Some).collect(),
-            ),
-            Subject::Screen => ([Some(&self.view), None, Some(&self.screen_input), None], Vec::new()),
+    fn compile_all(
+        &self,
+        compiler: &Compiler,
+        ids: &[PipelineId],
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> Vec<Compiled> {
+        let done = AtomicUsize::new(0);
+        let compile = |&id| {
+            let compiled = compiler.compile(self.key(id));
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, ids.len());
+            compiled
         };
-        let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &groups, immediate_size: 0 };
-        let write_mask = wgpu::ColorWrites::ALL;
-        let target =
-            variant.color_format.map(|format| Some(wgpu::ColorTargetState { format, blend: spec.blend, write_mask }));
+        ids.par_iter().with_max_len(1).map(compile).collect()
+    }
 
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label,
-            layout: Some(&device.create_pipeline_layout(&layout)),
-            vertex: wgpu::VertexState {
-                module: &module,
-                entry_point: Some(spec.vertex),
-                compilation_options: Default::default(),
-                buffers: &buffers,
-            },
-            fragment: spec.fragment.map(|entry_point| wgpu::FragmentState {
-                module: &module,
-                entry_point: Some(entry_point),
-                compilation_options: Default::default(),
-                targets: target.as_slice(),
-            }),
-            primitive: wgpu::PrimitiveState {
-                topology: variant.vertices.topology,
-                strip_index_format: variant.vertices.strip_index_format,
-                front_face: variant.front_face,
-                cull_mode: spec.cull,
-                ..Default::default()
-            },
-            depth_stencil: variant.depth_format.map(|format| wgpu::DepthStencilState {
-                format,
-                depth_write_enabled: Some(spec.depth_write),
-                depth_compare: Some(spec.depth_compare),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: wgpu::MultisampleState { count: variant.samples, ..Default::default() },
-            multiview_mask: None,
-            cache: None,
-        })
+    /// On a thread of its own, because a frame waits for whatever the pool's workers are doing.
+    fn start_in_background(&mut self, mut ids: Vec<PipelineId>) {
+        ids.retain(|id| {
+            matches!(std::mem::replace(&mut self.known[id.0 as usize], Status::InBackground), Status::Numbered)
+        });
+        if !ids.is_empty() {
+            let keys: Vec<_> = ids.into_iter().map(|id| (id, self.key(id).clone())).collect();
+            let (compiler, deliveries) = (self.compiler.clone(), self.deliveries.0.clone());
+            let deliver = move |(id, key)| deliveries.send((id, compiler.compile(&key), compiler.edits.clone())).ok();
+            std::thread::spawn(move || keys.into_iter().try_for_each(deliver));
+        }
+    }
+
+    /// Takes up the files that have been saved, if `interval` has passed since the last look. A
+    /// version that breaks a working pipeline is reported once, and not used.
+    pub(super) fn reload(&mut self, interval: Duration, errors: &mut Vec<ShaderError>) {
+        if self.files.is_empty() || self.last_look.is_some_and(|last| last.elapsed() < interval) {
+            return;
+        }
+        self.last_look = Some(Instant::now());
+        for index in 0..self.files.len() {
+            let (path, last_stamp) = &mut self.files[index];
+            // Editors remove a file for a moment as they save it.
+            let Ok(stamp) = std::fs::metadata(&path).and_then(|file| Ok((file.modified()?, file.len()))) else {
+                continue;
+            };
+            if last_stamp.replace(stamp) != Some(stamp) {
+                let path = path.clone();
+                errors.extend(self.recompile(path).err());
+            }
+        }
+    }
+
+    fn recompile(&mut self, path: PathBuf) -> Result<(), ShaderError> {
+        let text = shader::read(&path)?;
+        let is_outdated =
+            |shader: &shader::Shader| shader.path() == Some(&path) && shader.text(&self.compiler.edits) != text;
+        if !self.known.keys().flat_map(PipelineKey::shaders).any(is_outdated) {
+            return Ok(());
+        }
+        let is_affected = |&id: &PipelineId| {
+            matches!(self.known[id.0 as usize], Status::Done(_)) && self.key(id).shaders().any(is_outdated)
+        };
+        let ids: Vec<_> = (0..self.known.len() as u32).map(PipelineId).filter(is_affected).collect();
+        let mut compiler = self.compiler.clone();
+        Arc::make_mut(&mut compiler.edits).insert(path, text);
+
+        let results = self.compile_all(&compiler, &ids, &|_, _| ());
+        let broken = ids.iter().zip(&results).find_map(|(&id, compiled)| self.get(id).and(compiled.as_ref().err()));
+        if let Some(error) = broken {
+            return Err(error.clone());
+        }
+        ids.into_iter().zip(results).for_each(|(id, compiled)| self.known[id.0 as usize] = Status::Done(compiled));
+        self.compiler = compiler;
+        Ok(())
     }
 }

@@ -2,23 +2,23 @@
 //! buffer that carries their data:
 //!
 //! ```text
-//! | view uniforms | piece: instances, arguments | piece: arguments | piece: instances, … |
+//! | constants, view uniforms | piece: instances, arguments | piece: arguments | piece: instances, … |
 //! ```
 //!
 //! The first piece of a list carries the instances of all of it.
 
 use std::ops::Range;
 
-use super::recipe::Recipe;
 use super::sorting::List;
 use crate::gpu::IndirectWriter;
+use crate::recipe::bake::Baked;
 
 // What recording costs, in direct draws.
 const RENDER_PASS_COST: usize = 40;
 const RUN_COST: usize = 3;
 const SUB_DRAWS_PER_COST: usize = 16;
 
-/// One wgpu render pass: all or part of a list.
+/// All or part of a list.
 pub(super) struct Piece {
     pub(super) list: usize,
     pub(super) draws: Range<usize>,
@@ -26,9 +26,10 @@ pub(super) struct Piece {
     pub(super) instances: Range<usize>,
     pub(super) indirect: Range<usize>,
     pub(super) is_first: bool,
-    pub(super) clears_depth: bool,
-    /// Whether a later piece of the view uses the depth buffer.
-    pub(super) keeps_depth: bool,
+    pub(super) segment: usize,
+    /// Whether it is the first, and whether the last, of its segment.
+    pub(super) opens: bool,
+    pub(super) closes: bool,
 }
 
 impl Piece {
@@ -60,26 +61,31 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub(super) fn plan(&mut self, lists: &[List], recipe: &Recipe, uniform_bytes: usize, policy: Policy) {
+    pub(super) fn plan(&mut self, lists: &[List], baked: &Baked, uniform_bytes: usize, policy: Policy) {
         self.pieces.clear();
         self.jobs.clear();
         self.bytes = uniform_bytes;
-        for (view, of_view) in lists.chunks(recipe.passes.len()).enumerate() {
-            let first_piece = self.pieces.len();
-            for (list, pass) in of_view.iter().zip(&recipe.passes) {
-                let own_draws = pass.plan.own_draws as usize + usize::from(pass.plan.screen.is_some());
-                if !list.sorted.draws.is_empty() || own_draws > 0 || pass.clears_output {
-                    self.add_list(view * recipe.passes.len() + list.pass, list, own_draws, policy);
+        for first_list in (0..lists.len()).step_by(baked.passes.len().max(1)) {
+            for (number, segment) in baked.segments.iter().enumerate() {
+                let first_piece = self.pieces.len();
+                let has_duties = segment.attachments().any(|target| target.clears || target.resolves_to.is_some())
+                    || segment.attachments().next().is_none();
+                for pass in segment.passes.clone() {
+                    let (list, plan) = (&lists[first_list + pass], &baked.passes[pass].plan);
+                    let own_draws = plan.own_draws as usize + usize::from(plan.screen.is_some());
+                    let is_last_chance = pass + 1 == segment.passes.end && self.pieces.len() == first_piece;
+                    if !list.sorted.draws.is_empty() || own_draws > 0 || (has_duties && is_last_chance) {
+                        self.add_list((first_list + pass, number), list, own_draws, policy);
+                    }
                 }
+                let pieces = &mut self.pieces[first_piece..];
+                pieces.first_mut().into_iter().for_each(|piece| piece.opens = true);
+                pieces.last_mut().into_iter().for_each(|piece| piece.closes = true);
             }
-            let uses_depth = |piece: &&mut Piece| recipe.passes[lists[piece.list].pass].plan.depth;
-            let pieces = &mut self.pieces[first_piece..];
-            pieces.iter_mut().find(uses_depth).into_iter().for_each(|piece| piece.clears_depth = true);
-            pieces.iter_mut().rfind(uses_depth).into_iter().for_each(|piece| piece.keeps_depth = false);
         }
     }
 
-    fn add_list(&mut self, index: usize, list: &List, own_draws: usize, policy: Policy) {
+    fn add_list(&mut self, (index, segment): (usize, usize), list: &List, own_draws: usize, policy: Policy) {
         let draws = &list.sorted.draws;
         let multi_draws = if policy.multi_draw { list.runs.multi_draws } else { 0 };
         let cost = draws.len() - multi_draws + multi_draws / SUB_DRAWS_PER_COST + list.runs.count * RUN_COST;
@@ -98,8 +104,9 @@ impl Schedule {
                 instances,
                 indirect,
                 is_first,
-                clears_depth: false,
-                keeps_depth: true,
+                segment,
+                opens: false,
+                closes: false,
             });
             self.assign_last_piece(RENDER_PASS_COST + own_draws + cost / pieces, policy);
         }

@@ -1,15 +1,16 @@
 //! Sorts every pass of every view, side by side.
 
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::cull::Views;
 use super::keys::{KeyTable, Occasion};
 use super::pipelines::{PipelineId, Pipelines};
-use super::recipe::Recipe;
-use super::{DrawnObject, FrameStats};
+use super::{DrawnObject, FrameStats, Skipped};
 use crate::gpu::IndirectWriter;
+use crate::recipe::bake::Baked;
 use crate::sort::DrawList;
-use crate::{FrameError, Output, Scene, ViewError};
+use crate::{FrameError, Scene, View, ViewError};
 
 /// A frame with fewer pairs is sorted sooner than another thread wakes.
 pub(super) const PAIRS_PER_TASK: usize = 8192;
@@ -21,7 +22,8 @@ const IDLE_FRAMES: u32 = 600;
 pub(super) struct List {
     pub(super) view: usize,
     pub(super) pass: usize,
-    table: usize,
+    table: Option<usize>,
+    pub(super) screen: Option<PipelineId>,
     pub(super) sorted: DrawList,
     pub(super) runs: Runs,
     /// The pipeline of each run, without repeats in a row.
@@ -44,6 +46,8 @@ pub(super) struct Lists {
     lists: Vec<List>,
     len: usize,
     tables: Vec<KeyTable>,
+    /// By pass and by the format of the view's target.
+    screens: HashMap<(usize, wgpu::TextureFormat), PipelineId>,
 }
 
 impl Lists {
@@ -51,74 +55,149 @@ impl Lists {
         self.len = 0;
     }
 
+    /// Forgets what goes by the numbers of passes, which a bake changes.
+    pub(super) fn forget_passes(&mut self) {
+        self.clear();
+        self.screens.clear();
+    }
+
     pub(super) fn all(&self) -> &[List] {
         &self.lists[..self.len]
     }
 
-    pub(super) fn table(&self, list: &List) -> &KeyTable {
-        &self.tables[list.table]
+    pub(super) fn table(&self, list: &List) -> Option<&KeyTable> {
+        list.table.map(|table| &self.tables[table])
     }
 
     /// Fills the lists, and tells `pipelines` which it will need.
     pub(super) fn sort(
         &mut self,
         scene: &Scene,
-        recipe: &Recipe,
+        baked: &Baked,
         views: &Views,
         pipelines: &mut Pipelines,
-        stats: &mut FrameStats,
+        pairs: usize,
     ) {
-        self.assign(scene, recipe, views, pipelines);
-        let (lists, tables) = (&mut self.lists[..self.len], &self.tables);
-        let (fewest, most) = if stats.pairs < PAIRS_PER_TASK { (usize::MAX, usize::MAX) } else { (1, 1) };
-        lists.par_iter_mut().with_min_len(fewest).with_max_len(most).for_each(|list| {
-            let (plan, table) = (&recipe.passes[list.pass].plan, &tables[list.table]);
-            let _span = tracing::info_span!("sort pass", pass = plan.name, view = list.view).entered();
-            let queues = views.queues(list.view).iter().map(|queue| queue.pairs(plan.step));
-            list.sorted.sort(queues, plan.order, table.draw_keys(), |slot| scene.objects.serial(slot));
-            list.survey(table);
-        });
-        for list in lists {
-            list.pipelines.iter().chain(&tables[list.table].screen).for_each(|&pipeline| pipelines.want(pipeline));
-            stats.draws += list.sorted.draws.len();
-            stats.runs += list.runs.count;
-        }
-    }
-
-    /// Makes a list for each pass of each view, with an up-to-date key table.
-    fn assign(&mut self, scene: &Scene, recipe: &Recipe, views: &Views, pipelines: &mut Pipelines) {
         self.tables.retain_mut(|table| {
             table.idle_frames += 1;
             table.idle_frames < IDLE_FRAMES
         });
-        for view in views.in_drawing_order() {
-            let (description, lens) = views.get(view);
-            for (pass, baked) in recipe.passes.iter().enumerate() {
-                let color_format = Occasion::color_format(&baked.plan, description.target.format());
-                let occasion = Occasion { scene: scene.id, pass, color_format, view_is_mirrored: lens.mirrored };
-                let table = self.tables.iter().position(|table| table.occasion == occasion).unwrap_or_else(|| {
-                    self.tables.push(KeyTable::new(occasion, &baked.plan, pipelines));
+        for index in views.in_drawing_order() {
+            let (view, lens) = views.get(index);
+            self.add_view(scene, baked, (index, view, lens.mirrored), pipelines);
+        }
+        let (lists, tables) = (&mut self.lists[..self.len], &self.tables);
+        let per_task = if pairs < PAIRS_PER_TASK { usize::MAX } else { 1 };
+        lists.par_iter_mut().with_min_len(per_task).with_max_len(per_task).for_each(|list| {
+            let pass = &baked.passes[list.pass];
+            if let Some((visit, table)) = pass.plan.visit.as_ref().zip(list.table.map(|table| &tables[table])) {
+                let _span = tracing::info_span!("sort pass", pass = &*pass.name, view = list.view).entered();
+                let queues = views.queues(list.view).iter().map(|queue| queue.pairs(visit.step));
+                list.sorted
+                    .sort(queues, &visit.order, table.draw_keys(), |slot| scene.objects.serial_and_user_data(slot));
+                list.survey(table);
+            }
+        });
+        lists
+            .iter()
+            .flat_map(|list| list.pipelines.iter().chain(&list.screen))
+            .for_each(|&pipeline| pipelines.want(pipeline));
+    }
+
+    /// Tells `pipelines` of all that `view` could need, whatever it sees.
+    pub(super) fn want_everything(
+        &mut self,
+        scene: &Scene,
+        baked: &Baked,
+        (view, mirrored): (&View, bool),
+        pipelines: &mut Pipelines,
+    ) {
+        self.clear();
+        self.add_view(scene, baked, (0, view, mirrored), pipelines);
+        for list in self.all() {
+            self.table(list)
+                .into_iter()
+                .flat_map(KeyTable::pipelines)
+                .chain(list.screen)
+                .for_each(|pipeline| pipelines.want(pipeline));
+        }
+        self.clear();
+    }
+
+    /// Adds an empty list for each pass, with an up-to-date key table.
+    fn add_view(
+        &mut self,
+        scene: &Scene,
+        baked: &Baked,
+        (index, view, view_is_mirrored): (usize, &View, bool),
+        pipelines: &mut Pipelines,
+    ) {
+        for (number, pass) in baked.passes.iter().enumerate() {
+            let screen_format = pass.setup.colors.contains(&None).then_some(view.target.format());
+            let occasion = || Occasion { scene: scene.id, screen_format, view_is_mirrored, setup: pass.setup.clone() };
+            let screen = pass.plan.screen.as_ref().map(|draw| {
+                *self
+                    .screens
+                    .entry((number, view.target.format()))
+                    .or_insert_with(|| pipelines.number(occasion().screen_pipeline(draw)))
+            });
+            let table = pass.plan.visit.as_ref().map(|_| {
+                let occasion = occasion();
+                let place = self.tables.iter().position(|table| table.occasion == occasion).unwrap_or_else(|| {
+                    self.tables.push(KeyTable::new(occasion.clone()));
                     self.tables.len() - 1
                 });
-                self.tables[table].idle_frames = 0;
-                self.tables[table].update(scene, baked, pipelines);
-
-                let list = crate::handle::grown_to(&mut self.lists, self.len as u32, List::default);
-                (list.view, list.pass, list.table) = (view, pass, table);
-                self.len += 1;
-            }
+                // The same setup from the latest bake, which compares by its address.
+                (self.tables[place].occasion, self.tables[place].idle_frames) = (occasion, 0);
+                self.tables[place].update(scene, pipelines);
+                place
+            });
+            let list = crate::handle::grown_to(&mut self.lists, self.len as u32, List::default);
+            (list.view, list.pass, list.table, list.screen, list.runs) =
+                (index, number, table, screen, Runs::default());
+            list.sorted.draws.clear();
+            list.pipelines.clear();
+            self.len += 1;
         }
     }
 
-    /// Refuses a view that would read its target in a pass that writes it.
-    pub(super) fn check_feedback(&self, scene: &Scene, recipe: &Recipe, views: &Views) -> Result<(), FrameError> {
-        for list in self.all().iter().filter(|list| recipe.passes[list.pass].plan.output == Some(Output::Target)) {
+    /// Takes out the draws whose pipelines are still compiling, and counts the rest.
+    pub(super) fn skip_unready(&mut self, baked: &Baked, pipelines: &Pipelines, stats: &mut FrameStats) {
+        let is_ready = |list: &List| list.pipelines.iter().all(|&pipeline| pipelines.get(pipeline).is_some());
+        for of_view in self.lists[..self.len].chunks_mut(baked.passes.len()).filter(|lists| !lists.iter().all(is_ready))
+        {
+            for (list, pass) in of_view.iter_mut().zip(&baked.passes) {
+                let Some((visit, table)) = pass.plan.visit.as_ref().zip(list.table.map(|table| &self.tables[table]))
+                else {
+                    continue;
+                };
+                list.sorted.draws.retain(|draw| {
+                    let pipeline = table.pipeline(draw.state);
+                    let is_missing = pipelines.get(pipeline).is_none();
+                    if is_missing && !visit.is_dispensable {
+                        Skipped::add(
+                            &mut stats.skipped,
+                            &pass.name,
+                            pipelines.key(pipeline).name(),
+                            draw.instance_count,
+                        );
+                    }
+                    !is_missing && !visit.is_dispensable
+                });
+                list.survey(table);
+            }
+        }
+        stats.draws = self.all().iter().map(|list| list.sorted.draws.len()).sum();
+        stats.runs = self.all().iter().map(|list| list.runs.count).sum();
+    }
+
+    /// Refuses a view that would read its target in a render pass that writes it.
+    pub(super) fn check_feedback(&self, scene: &Scene, views: &Views) -> Result<(), FrameError> {
+        for (list, table) in self.all().iter().filter_map(|list| Some((list, self.table(list)?))) {
             let target = views.get(list.view).0.target.view().texture();
-            let runs = list.sorted.draws.chunk_by(|a, b| a.state == b.state);
-            if runs
-                .filter_map(|run| self.table(list).textures(run[0].state))
-                .any(|set| scene.textures.shows(set, target))
-            {
+            let mut sets =
+                list.sorted.draws.chunk_by(|a, b| a.state == b.state).filter_map(|run| table.textures(run[0].state));
+            if table.occasion.screen_format.is_some() && sets.any(|set| scene.textures.shows(set, target)) {
                 let cause = ViewError::Target("is shown by a material in a pass that draws into it");
                 return Err(FrameError::View { view: list.view, cause });
             }
@@ -126,9 +205,9 @@ impl Lists {
         Ok(())
     }
 
-    pub(super) fn drawn<'a>(&'a self, recipe: &'a Recipe, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
+    pub(super) fn drawn<'a>(&'a self, baked: &'a Baked, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
         self.all().iter().flat_map(move |list| {
-            let (view, pass) = (list.view, &*recipe.passes[list.pass].plan.name);
+            let (view, pass) = (list.view, &*baked.passes[list.pass].name);
             list.sorted.draws.iter().enumerate().flat_map(move |(draw, instanced)| {
                 let slots = instanced.instances().map(|instance| list.sorted.instances[instance as usize]);
                 let objects = slots.filter_map(|slot| scene.objects.slots.handle_at(slot));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{CommitReport, ObjectHandle};
+use crate::{CommitReport, ObjectHandle, ShaderError};
 
 /// The wall time of each stage of a frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,6 +48,31 @@ pub struct FrameStats {
     pub uploaded_bytes: usize,
     /// Pipelines that the frame had to wait for.
     pub pipelines_compiled: usize,
+    /// What was left out because its pipeline was [not ready](crate::MissingPipelines::Skip).
+    pub skipped: Vec<Skipped>,
+    /// Shader files that were saved broken since the last frame. Their last good versions were used.
+    pub shader_errors: Vec<ShaderError>,
+}
+
+/// Objects that a pass left out while their pipeline compiles.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Skipped {
+    /// The name of the pass.
+    pub pass: String,
+    /// The name of their shader.
+    pub shader: String,
+    /// How many there were.
+    pub objects: usize,
+}
+
+impl Skipped {
+    pub(super) fn add(list: &mut Vec<Self>, pass: &str, shader: &str, objects: u32) {
+        match list.iter_mut().find(|entry| entry.pass == pass && entry.shader == shader) {
+            Some(entry) => entry.objects += objects as usize,
+            None => list.push(Self { pass: pass.into(), shader: shader.into(), objects: objects as usize }),
+        }
+    }
 }
 
 /// One object, as one pass drew it.

@@ -8,7 +8,7 @@ use renderq_culling::{Item, ItemId, SpatialGraph};
 use super::Scene;
 use super::materials::Materials;
 use super::objects::{Objects, Outline, Record, TransformRow, mirrors};
-use crate::gpu::{self, DirtySet, Upload};
+use crate::gpu::{self, DirtySet, RowGroup, Upload};
 use crate::{Aabb, SceneError};
 
 /// The changed objects that are worth waking another thread for.
@@ -30,6 +30,8 @@ pub(super) struct Changes {
     pub(super) arrived: DirtySet,
     /// Their transforms or bounds changed.
     pub(super) moved: DirtySet,
+    arrived_groups: Vec<RowGroup>,
+    moved_groups: Vec<RowGroup>,
     arrived_ids: Vec<ItemId>,
     moved_ids: Vec<ItemId>,
     new_items: Vec<Item>,
@@ -45,14 +47,16 @@ impl Changes {
 
     /// Turns the sets into lists. Moved rows are marked for upload here, a group at a time.
     fn list(&mut self, transforms_to_upload: &mut DirtySet) {
-        self.arrived_ids.clear();
-        self.arrived.drain(|group| group.append_rows(&mut self.arrived_ids, ItemId));
+        let drain = |set: &mut DirtySet, groups: &mut Vec<RowGroup>, ids: &mut Vec<ItemId>| {
+            groups.clear();
+            set.drain(|group| groups.push(group));
+            ids.clear();
+            groups.iter().for_each(|group| group.append_rows(ids, ItemId));
+        };
+        drain(&mut self.arrived, &mut self.arrived_groups, &mut self.arrived_ids);
         self.arrived_ids.iter().for_each(|id| self.moved.remove(id.0));
-        self.moved_ids.clear();
-        self.moved.drain(|group| {
-            transforms_to_upload.insert_group(group);
-            group.append_rows(&mut self.moved_ids, ItemId);
-        });
+        drain(&mut self.moved, &mut self.moved_groups, &mut self.moved_ids);
+        self.moved_groups.iter().for_each(|&group| transforms_to_upload.insert_group(group));
     }
 
     fn refit(&mut self, graph: &mut SpatialGraph, places: Places<'_>, records: &[Record]) {
@@ -63,7 +67,11 @@ impl Changes {
             if mirrors(&transform) != outline.is_mirrored() {
                 note_flip(&self.flipped, slot);
             }
-            places.geometry_bounds[outline.geometry() as usize].transformed(&transform)
+            let mut bounds = places.geometry_bounds[outline.geometry() as usize].transformed(&transform);
+            if !places.margins.is_empty() {
+                bounds.half_size += places.margins.get(places.materials[slot as usize] as usize).unwrap_or(&0.0);
+            }
+            bounds
         };
         let fill = |ids: &[ItemId], bounds: &mut [Aabb]| {
             let fetched: ArrayVec<_, { SpatialGraph::GROUP }> = ids.iter().map(|&id| fetch(id)).collect();
@@ -95,6 +103,8 @@ struct Places<'a> {
     transforms: &'a [TransformRow],
     outlines: &'a [Outline],
     geometry_bounds: &'a [Aabb],
+    materials: &'a [u32],
+    margins: &'a [f32],
 }
 
 impl Scene {
@@ -114,24 +124,43 @@ impl Scene {
     }
 
     /// Refits and uploads what changed, side by side.
-    pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>) {
+    pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, keeps_previous: bool) {
         self.note_frame(upload.receipt.clone());
         let Self { objects, materials, changes, graph, .. } = self;
         changes.list(&mut objects.transforms.mirror.dirty);
+        if keeps_previous {
+            objects.previous_transforms.catch_up(&objects.transforms.mirror.buffer, upload);
+        } else {
+            objects.previous_transforms.pause();
+        }
         let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;
         let transforms = &objects.transforms.rows;
-        let places = Places { transforms, outlines: &objects.outlines, geometry_bounds: &self.geometries.bounds };
+        let places = Places {
+            transforms,
+            outlines: &objects.outlines,
+            geometry_bounds: &self.geometries.bounds,
+            materials: &objects.materials.rows,
+            margins: &materials.margins,
+        };
         let mut refit = || changes.refit(graph, places, &objects.records);
         let mut upload_rows = || {
             let _span = tracing::info_span!("upload").entered();
             objects.transforms.mirror.upload(transforms, upload);
-            objects.materials.upload(upload);
+            objects.materials.mirror.upload(&objects.materials.rows, upload);
             objects.tints.upload(upload);
             objects.parameters.upload(upload);
             materials.table.upload(upload);
         };
         _ = if is_large { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
 
+        if keeps_previous {
+            objects.previous_transforms.follow(
+                &objects.transforms.mirror.buffer,
+                &changes.moved_groups,
+                &changes.arrived_groups,
+                upload,
+            );
+        }
         if upload.reallocated {
             self.tables = bind_tables(&self.device, &self.objects, &self.materials);
         }
@@ -158,6 +187,7 @@ pub(super) fn bind_tables(device: &wgpu::Device, objects: &Objects, materials: &
         &objects.tints.mirror.buffer,
         &objects.parameters.mirror.buffer,
         &materials.table.mirror.buffer,
+        &objects.previous_transforms.buffer,
     ];
     gpu::bind_group(device, "tables", &gpu::layouts::tables(device), buffers.map(wgpu::Buffer::as_entire_binding))
 }

@@ -1,12 +1,10 @@
 //! A scene's materials, and their table on the device.
 
-use glam::Vec4;
-
 use super::users::Users;
 use super::{Scene, textures};
 use crate::error::check_range;
 use crate::gpu::Column;
-use crate::handle::{Arena, SceneId, kind};
+use crate::handle::{Arena, SceneId, grown_to, kind};
 use crate::material::BindingSetId;
 use crate::{Material, MaterialHandle, MetaEffect, SceneError};
 
@@ -15,7 +13,7 @@ use crate::{Material, MaterialHandle, MetaEffect, SceneError};
 #[repr(C)]
 pub(super) struct MaterialRow {
     layers: [u16; Material::TEXTURES],
-    parameters: [Vec4; Material::PARAMETERS],
+    parameters: [[u32; 4]; 7],
 }
 
 const _: () = assert!(size_of::<MaterialRow>() == 128);
@@ -30,6 +28,8 @@ pub(super) struct MaterialRecord {
 pub(crate) struct Materials {
     pub(super) arena: Arena<kind::Material, MaterialRecord>,
     pub(super) table: Column<MaterialRow>,
+    /// By material, as far as the last that has a bounds margin.
+    pub(super) margins: Vec<f32>,
 }
 
 impl Materials {
@@ -37,8 +37,26 @@ impl Materials {
         Self {
             arena: Arena::new(scene, Column::<MaterialRow>::capacity(device)),
             table: Column::new(device, "materials", bytemuck::Zeroable::zeroed()),
+            margins: Vec::new(),
         }
     }
+
+    pub(super) fn margin(&self, material: u32) -> f32 {
+        self.margins.get(material as usize).copied().unwrap_or(0.0)
+    }
+
+    /// Returns whether that changed it.
+    fn set_margin(&mut self, material: u32, effects: &MetaEffect) -> bool {
+        let is_changed = self.margin(material) != margin(effects);
+        if is_changed {
+            *grown_to(&mut self.margins, material, || 0.0) = margin(effects);
+        }
+        is_changed
+    }
+}
+
+fn margin(effects: &MetaEffect) -> f32 {
+    effects.effects().iter().map(|effect| effect.bounds_margin()).fold(0.0, f32::max)
 }
 
 impl Scene {
@@ -58,6 +76,9 @@ impl Scene {
         let (index, material) = (self.materials.arena.slots.check(handle)?, material.into());
         let row = self.material_row(&material)?;
         self.materials.table.update(index, row);
+        if self.materials.set_margin(index, &material.effects) {
+            self.changes.moved.extend(self.materials.arena[index].users.slots().iter().copied());
+        }
 
         let record = &mut self.materials.arena[index];
         let batched_as = (record.effects.id(), record.bindings);
@@ -92,14 +113,18 @@ impl Scene {
             self.material_row(&material).inspect_err(|_| self.materials.arena.slots.reservations.release(handle))?;
         let Material { effects, textures, .. } = material;
         let bindings = self.textures.acquire(&self.device, &textures);
+        self.materials.set_margin(handle.index(), &effects);
         self.materials.table.set(handle.index(), row);
         self.materials.arena.fill(handle, MaterialRecord { effects, bindings, textures, users: Users::default() });
         Ok(())
     }
 
     fn material_row(&self, material: &Material) -> Result<MaterialRow, SceneError> {
-        check_range("material", bytemuck::cast_slice(&material.parameters))?;
+        if material.parameters.is_out_of_range {
+            return Err(SceneError::OutOfRange("material"));
+        }
+        check_range("bounds margin", &[margin(&material.effects)])?;
         self.textures.check(&material.textures)?;
-        Ok(MaterialRow { layers: self.textures.layers(&material.textures), parameters: material.parameters })
+        Ok(MaterialRow { layers: self.textures.layers(&material.textures), parameters: material.parameters.words })
     }
 }

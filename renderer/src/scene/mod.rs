@@ -11,6 +11,8 @@ mod retirement;
 mod textures;
 mod users;
 
+use std::time::Instant;
+
 use crossbeam::channel::{Receiver, Sender};
 use renderq_culling::SpatialGraph;
 
@@ -58,6 +60,8 @@ pub struct Scene {
     /// The object and material tables, as bind group 1.
     pub(crate) tables: wgpu::BindGroup,
     lighting: Lighting,
+    created: Instant,
+    time: Option<f32>,
     changes: commit::Changes,
     retirement: retirement::Retirement,
     bulk_scratch: bulk::Scratch,
@@ -81,11 +85,23 @@ impl Scene {
             batches: Batches::default(),
             graph: SpatialGraph::new(),
             lighting: Lighting::default(),
+            created: Instant::now(),
+            time: None,
             changes: commit::Changes::default(),
             retirement: retirement::Retirement::new(),
             bulk_scratch: bulk::Scratch::default(),
             queued: crossbeam::channel::unbounded(),
         }
+    }
+
+    /// The time in seconds that shaders see. Until it is set, it is the scene's age.
+    pub fn time(&self) -> f32 {
+        self.time.unwrap_or_else(|| self.created.elapsed().as_secs_f32())
+    }
+
+    /// Sets the time that shaders see. It then stands still until it is set again.
+    pub fn set_time(&mut self, seconds: f32) -> Result<(), crate::SceneError> {
+        crate::error::check_range("time", &[seconds]).map(|()| self.time = Some(seconds))
     }
 
     /// The number of objects.

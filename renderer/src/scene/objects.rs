@@ -7,7 +7,7 @@ use super::Scene;
 use super::users::UserIndex;
 use crate::batch::{Look, Tag};
 use crate::error::check_range;
-use crate::gpu::Column;
+use crate::gpu::{Column, PreviousRows};
 use crate::handle::{SceneId, Slots, grown_to, kind};
 use crate::{GeometryHandle, Layers, MaterialHandle, ObjectHandle, SceneError};
 
@@ -115,6 +115,7 @@ impl Record {
 pub(crate) struct Objects {
     pub(crate) slots: Slots<kind::Object>,
     pub(super) transforms: Column<TransformRow>,
+    pub(super) previous_transforms: PreviousRows,
     pub(super) materials: Column<u32>,
     pub(super) tints: Column<Vec4>,
     pub(super) parameters: Column<Vec4>,
@@ -128,6 +129,7 @@ impl Objects {
         Self {
             slots: Slots::new(scene, Column::<TransformRow>::capacity(device).min(ItemId::MAX.0)),
             transforms: Column::new(device, "object transforms", bytemuck::Zeroable::zeroed()),
+            previous_transforms: PreviousRows::new(device, size_of::<TransformRow>()),
             materials: Column::new(device, "object materials", 0),
             tints: Column::new(device, "object tints", Vec4::ONE),
             parameters: Column::new(device, "object parameters", Vec4::ZERO),
@@ -137,9 +139,10 @@ impl Objects {
         }
     }
 
-    /// Less for objects that were inserted earlier.
-    pub(crate) fn serial(&self, slot: u32) -> u64 {
-        self.records[slot as usize].serial
+    /// The serial is less for objects that were inserted earlier.
+    pub(crate) fn serial_and_user_data(&self, slot: u32) -> (u64, u64) {
+        let Record { serial, user_data, .. } = self.records[slot as usize];
+        (serial, user_data)
     }
 }
 
@@ -212,6 +215,9 @@ impl Scene {
     /// Gives an object another material.
     pub fn set_material(&mut self, object: ObjectHandle, material: MaterialHandle) -> Result<(), SceneError> {
         let (slot, material) = (self.objects.slots.check(object)?, self.materials.arena.slots.check(material)?);
+        if self.materials.margin(material) != self.materials.margin(self.objects.materials.get(slot)) {
+            self.changes.moved.insert(slot);
+        }
         self.reassign(slot, self.objects.outlines[slot as usize].geometry(), material);
         Ok(())
     }

@@ -1,73 +1,69 @@
-//! Shader source, and the library that it can import.
+//! Shader source, the library that it can import, and the code that is generated for it.
+
+mod bindings;
+mod diagnose;
+mod link;
+mod value;
 
 use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use wesl::syntax::{ModulePath, PathOrigin};
+pub(crate) use bindings::{Binding, BindingKind, Bindings};
+pub(crate) use link::{Edits, Program};
+pub(crate) use value::declare_struct;
+pub use value::{Field, ShaderStruct, ShaderValue};
 
-/// The modules under `renderq::`.
-const LIBRARY: [(&str, &str); 6] = [
-    ("view", include_str!("view.wesl")),
-    ("object", include_str!("object.wesl")),
-    ("material", include_str!("material.wesl")),
-    ("textures", include_str!("textures.wesl")),
-    ("lighting", include_str!("lighting.wesl")),
-    ("screen", include_str!("screen.wesl")),
-];
+use crate::ShaderError;
 
-/// WGSL with [WESL](https://wesl-lang.dev)'s `import` and `@if`.
-///
-/// It can import from `renderq::view`, `object`, `material`, `textures`, `lighting` and `screen`.
+/// WGSL with [WESL](https://wesl-lang.dev)'s `import` and `@if`. It can import the library under
+/// `renderq::`, which the manual lists.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Shader {
+pub struct Shader(Arc<Source>);
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Source {
     name: Cow<'static, str>,
-    source: Cow<'static, str>,
+    text: Cow<'static, str>,
+    path: Option<PathBuf>,
 }
 
 impl Shader {
     /// Source code, and the name that errors give it.
-    pub fn new(name: impl Into<Cow<'static, str>>, source: impl Into<Cow<'static, str>>) -> Self {
-        Self { name: name.into(), source: source.into() }
+    pub fn new(name: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Self {
+        Self(Arc::new(Source { name: name.into(), text: text.into(), path: None }))
+    }
+
+    /// Reads a file. A process that draws with it reloads it whenever it is saved, and keeps the
+    /// last version that worked.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, ShaderError> {
+        let path = path.as_ref();
+        let text = read(path)?.into();
+        // The program may change its working directory later.
+        let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
+        Ok(Self(Arc::new(Source { name: path.display().to_string().into(), text, path: Some(absolute) })))
     }
 
     /// The name that errors give it.
     pub fn name(&self) -> &str {
-        &self.name
+        &self.0.name
     }
 
-    /// Plain WGSL, with imports resolved and `features` on.
-    pub(crate) fn link(&self, features: &[&str]) -> Result<String, String> {
-        let root = ModulePath::new(PathOrigin::Absolute, vec!["main".into()]);
-        let mut options = wesl::CompileOptions::default();
-        options.features.flags.extend(features.iter().map(|&feature| (feature.into(), true.into())));
-        let linked =
-            wesl::compile_sourcemap(&root, &Modules { root: &root, shader: self }, &wesl::EscapeMangler, &options);
-        // The message comes coloured for a terminal, wherever it may end up.
-        linked
-            .map(|module| module.to_string())
-            .map_err(|error| anstream::adapter::strip_str(&error.to_string()).to_string())
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// Its text, or what has since been saved over it.
+    pub(crate) fn text<'a>(&'a self, edits: &'a Edits) -> &'a str {
+        self.path().and_then(|path| edits.get(path)).map_or(&self.0.text, String::as_str)
     }
 }
 
-/// A shader, and the library.
-struct Modules<'a> {
-    root: &'a ModulePath,
-    shader: &'a Shader,
-}
-
-impl wesl::Resolver for Modules<'_> {
-    fn resolve_source<'a>(&'a self, path: &ModulePath) -> Result<Cow<'a, str>, wesl::ResolveError> {
-        let source = match &path.origin {
-            _ if path == self.root => Some(self.shader.source.trim_start_matches('\u{feff}')),
-            PathOrigin::Package(package) if package == "renderq" => {
-                LIBRARY.into_iter().find(|(name, _)| path.components == [*name]).map(|(_, source)| source)
-            }
-            _ => None,
-        };
-        let unknown = || wesl::ResolveError::ModuleNotFound(path.clone(), "it is not in the library".into());
-        source.map(Cow::Borrowed).ok_or_else(unknown)
-    }
-
-    fn display_name(&self, path: &ModulePath) -> Option<String> {
-        (path == self.root).then(|| self.shader.name().into())
-    }
+pub(crate) fn read(path: &Path) -> Result<String, ShaderError> {
+    let failure = |error: std::io::Error| ShaderError {
+        shader: path.display().to_string(),
+        line: None,
+        cause: error.to_string(),
+    };
+    std::fs::read_to_string(path).map_err(failure)
 }

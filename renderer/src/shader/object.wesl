@@ -8,6 +8,7 @@ import renderq::view::view;
 // These two reach only as far as the last object that has set its own.
 @group(1) @binding(2) var<storage> tints: array<vec4f>;
 @group(1) @binding(3) var<storage> parameters: array<vec4f>;
+@group(1) @binding(5) var<storage> previous_transforms: array<mat3x4f>;
 
 struct Transform {
     linear: mat3x3f,
@@ -16,7 +17,15 @@ struct Transform {
 }
 
 fn object_transform(object: u32) -> Transform {
-    let m = transforms[object];
+    return unpack(transforms[object]);
+}
+
+// Where it was in the frame before. Only for a pass whose visit asks for `previous_transforms`.
+fn previous_transform(object: u32) -> Transform {
+    return unpack(previous_transforms[object]);
+}
+
+fn unpack(m: mat3x4f) -> Transform {
     return Transform(mat3x3f(m[0].xyz, m[1].xyz, m[2].xyz), vec3f(m[0].w, m[1].w, m[2].w) - view.eye);
 }
 

@@ -1,13 +1,12 @@
-// For a pass's screen shader, which runs once for each pixel of the target.
+// For a screen effect, whose fragment shader takes a `Pixel`.
 
-@group(2) @binding(0) var hdr: texture_2d<f32>;
-
-// The corners of one triangle that covers the target.
-fn screen_corner(vertex_index: u32) -> vec4f {
-    return vec4f(f32(vertex_index & 1) * 4 - 1, f32(vertex_index >> 1) * 4 - 1, 0, 1);
+struct Pixel {
+    // In pixels of the output.
+    @builtin(position) position: vec4f,
+    // From 0 at the top left to 1 at the bottom right.
+    @location(0) uv: vec2f,
 }
 
-// The lit picture at a fragment's position.
-fn hdr_color(position: vec4f) -> vec4f {
-    return textureLoad(hdr, vec2u(position.xy), 0);
+fn luminance(color: vec3f) -> f32 {
+    return dot(color, vec3f(0.2126, 0.7152, 0.0722));
 }

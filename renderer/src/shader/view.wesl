@@ -2,31 +2,67 @@
 
 struct View {
     clip_from_relative: mat4x4f,
+    relative_from_clip: mat4x4f,
+    // Where the view's previous frame showed a position that is relative to this frame's eye.
+    previous_clip_from_relative: mat4x4f,
     // The eye in world space.
     eye: vec3f,
     exposure: f32,
     // Zero under a perspective projection. Under a parallel one, the way to the viewer.
     parallel_to_eye: vec3f,
-    tone_mapping: u32,
+    // The scene's time in seconds, now and in the view's previous frame.
+    time: f32,
+    depth_axis: vec3f,
+    previous_time: f32,
     to_sun: vec3f,
-    // Whether the target stores sRGB values but does not encode them itself.
-    encodes_srgb: u32,
+    // Zero in the view's first frame, and after a camera cut.
+    has_history: u32,
     sun_light: vec3f,
     sky_light: vec3f,
     ground_light: vec3f,
+    // Of the view's target, in pixels.
+    size: vec2f,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
+// Bilinear, and clamped to the edge.
+@group(0) @binding(1) var linear_sampler: sampler;
+
+// The most that a half float holds.
+const BRIGHTEST = 65504.0;
 
 // The unit vector from a point to the viewer.
 fn to_eye(relative: vec3f) -> vec3f {
     return normalize(select(view.parallel_to_eye, -relative, all(view.parallel_to_eye == vec3f(0))));
 }
 
-// What to write so that the target shows this linear colour, whatever its format.
+// How far in front of the eye a point is.
+fn view_depth(relative: vec3f) -> f32 {
+    return dot(relative, view.depth_axis);
+}
+
+// The point seen at a place on the screen, in homogeneous coordinates.
+fn unproject(uv: vec2f, depth: f32) -> vec4f {
+    return view.relative_from_clip * vec4f(uv.x * 2 - 1, 1 - uv.y * 2, depth, 1);
+}
+
+// The same as a position. What lies at infinity is merely very far away.
+fn relative_at(uv: vec2f, depth: f32) -> vec3f {
+    let point = unproject(uv, max(depth, 1e-8));
+    return point.xyz / point.w;
+}
+
+// How far a point has moved across the screen since the previous frame, as a share of its size.
+fn screen_velocity(clip: vec4f, previous_clip: vec4f) -> vec2f {
+    let moved = (clip.xy / clip.w - previous_clip.xy / max(previous_clip.w, 1e-20)) * vec2f(0.5, -0.5);
+    return select(vec2f(0), clamp(moved, vec2f(-1), vec2f(1)), previous_clip.w > 0 && view.has_history != 0);
+}
+
+// What to write so that the output shows this linear colour, whatever its format.
 fn for_target(color: vec3f) -> vec3f {
-    if view.encodes_srgb == 0 {
-        return color;
+    var written = color;
+    @if(ENCODES_SRGB) {
+        written = select(1.055 * pow(color, vec3f(1 / 2.4)) - 0.055, 12.92 * color, color <= vec3f(0.0031308));
     }
-    return select(1.055 * pow(color, vec3f(1 / 2.4)) - 0.055, 12.92 * color, color <= vec3f(0.0031308));
+    return written;
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bands::Bands;
-use super::{CountingSort, RadixSort, SortOrder, float_key};
+use super::{CountingSort, RadixSort, SortItem, SortOrder, float_key};
 use crate::Shape;
 use crate::queue::Pairs;
 
@@ -26,6 +26,8 @@ pub(crate) struct DrawKeys<'a> {
     pub(crate) keys: &'a [DrawKey],
     /// For each state, its place in the order that changes the least between neighbours.
     pub(crate) state_ranks: &'a [u32],
+    /// For each state, its sort priority. Empty if all are 0.
+    pub(crate) state_priorities: &'a [i16],
 }
 
 impl DrawKeys<'_> {
@@ -71,14 +73,16 @@ pub(crate) struct DrawList {
 }
 
 impl DrawList {
-    /// Merges and sorts the workers' `queues`. `serial_of` orders objects at equal depth.
+    /// Merges and sorts the workers' `queues`. `record_of` gives a slot's serial, which orders
+    /// equals, and its user data.
     pub(crate) fn sort<'a>(
         &mut self,
         queues: impl Iterator<Item = &'a Pairs> + Clone,
-        order: SortOrder,
+        order: &SortOrder,
         keys: DrawKeys<'_>,
-        serial_of: impl Fn(u32) -> u64,
+        record_of: impl Fn(u32) -> (u64, u64),
     ) {
+        let serial_of = |slot| record_of(slot).0;
         self.draws.clear();
         match order {
             SortOrder::ByEffect => self.sort_in_bands(queues, keys, 1, |_| 0),
@@ -86,8 +90,14 @@ impl DrawList {
                 let bands = Bands::around(queues.clone().map(Pairs::depths));
                 self.sort_in_bands(queues, keys, bands.count, move |depth| bands.of(depth));
             }
-            SortOrder::ExactFrontToBack => self.sort_exactly(queues, keys, float_key, serial_of),
-            SortOrder::BackToFront => self.sort_exactly(queues, keys, |depth| !float_key(depth), serial_of),
+            SortOrder::ExactFrontToBack => self.sort_exactly(queues, keys, |_, depth| float_key(depth), serial_of),
+            SortOrder::BackToFront => self.sort_exactly(queues, keys, |_, depth| !float_key(depth), serial_of),
+            SortOrder::Custom(key) => self.sort_exactly(
+                queues,
+                keys,
+                |slot, depth| key(SortItem { depth, user_data: record_of(slot).1 }),
+                serial_of,
+            ),
         }
     }
 
@@ -116,7 +126,7 @@ impl DrawList {
                 finish_band(&mut self.band, &mut self.band_sort, keys, &mut self.draws);
             }
         } else {
-            self.sort_entries(queues, keys, bucket_of);
+            self.sort_entries(queues, keys, |key, _, depth| bucket_of(key, depth));
             self.instances.extend(self.entries.iter().map(|entry| entry.slot));
             let mut start = 0;
             // An entry's order less its key is the same throughout a band.
@@ -131,10 +141,10 @@ impl DrawList {
         &mut self,
         queues: impl Iterator<Item = &'a Pairs>,
         keys: DrawKeys<'_>,
-        order_of: impl Fn(f32) -> u32,
+        order_of: impl Fn(u32, f32) -> u32,
         serial_of: impl Fn(u32) -> u64,
     ) {
-        self.sort_entries(queues, keys, |_, depth| order_of(depth));
+        self.sort_entries(queues, keys, |_, slot, depth| order_of(slot, depth));
         // The order of the walk changes as objects come and go, so it must not decide ties. It
         // does keep the effects of one object in order.
         for ties in self.entries.chunk_by_mut(|a, b| a.order == b.order).filter(|ties| ties.len() > 1) {
@@ -143,19 +153,23 @@ impl DrawList {
         }
         self.instances.extend(self.entries.iter().map(|entry| entry.slot));
         push_neighbours(&mut self.draws, keys, &self.entries, &mut 0);
+        if !keys.state_priorities.is_empty() {
+            self.band_sort
+                .sort(&mut self.draws, |draw| keys.state_priorities[draw.state.0 as usize].abs_diff(i16::MIN).into());
+        }
     }
 
     fn sort_entries<'a>(
         &mut self,
         queues: impl Iterator<Item = &'a Pairs>,
         keys: DrawKeys<'_>,
-        order_of: impl Fn(u32, f32) -> u32,
+        order_of: impl Fn(u32, u32, f32) -> u32,
     ) {
         self.instances.clear();
         self.entries.clear();
         for pairs in queues {
             self.entries.extend(keyed(pairs, keys).map(|(key, slot, depth)| Entry {
-                order: order_of(key, depth),
+                order: order_of(key, slot, depth),
                 key,
                 slot,
             }));

@@ -1,19 +1,12 @@
 //! The material that most objects have.
 
+use std::sync::OnceLock;
+
 use glam::{Vec3, Vec4};
 
-use super::effect::{Coverage, StandardEffect};
-use crate::{Material, TextureBinding};
-
-/// Whether light falls on a surface.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Shading {
-    /// glTF's metallic-roughness model.
-    #[default]
-    Lit,
-    /// The base colour, as it is.
-    Unlit,
-}
+use crate::shader::Bindings;
+use crate::surface::{Needs, SurfaceEffect, own_module};
+use crate::{Coverage, Material, MetaEffect, Parameters, Shader, ShaderStruct, Shading, TextureBinding, shader_struct};
 
 /// What the base colour's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -94,33 +87,79 @@ impl Default for StandardMaterial {
     }
 }
 
+shader_struct! {
+    struct Factors {
+        base_color: Vec4,
+        emissive: Vec3,
+        cutoff: f32,
+        metallic: f32,
+        roughness: f32,
+        normal_scale: f32,
+        occlusion_strength: f32,
+    }
+}
+
+/// By texture slot: each map's name in `surface.wesl`, and its flag.
+const MAPS: [(&str, &str); 5] = [
+    ("base_color_map", "BASE_COLOR_MAP"),
+    ("metallic_roughness_map", "METALLIC_ROUGHNESS_MAP"),
+    ("normal_map", "NORMAL_MAP"),
+    ("occlusion_map", "OCCLUSION_MAP"),
+    ("emissive_map", "EMISSIVE_MAP"),
+];
+
 impl From<StandardMaterial> for Material {
     fn from(standard: StandardMaterial) -> Self {
+        let StandardMaterial { base_color, metallic, roughness, normal_scale, occlusion_strength, .. } = standard;
         let (coverage, cutoff) = match standard.alpha {
             AlphaMode::Opaque => (Coverage::Opaque, 0.0),
             AlphaMode::Mask(cutoff) => (Coverage::Masked, cutoff),
             AlphaMode::Blend => (Coverage::Blended, 0.0),
         };
         let lit = standard.shading == Shading::Lit;
-        // These orders are those of `surface.wesl`.
-        let maps = [
-            standard.base_color_map,
-            standard.metallic_roughness_map.filter(|_| lit),
-            standard.normal_map.filter(|_| lit),
-            standard.occlusion_map.filter(|_| lit),
-            standard.emissive_map.filter(|_| lit),
-        ];
-        let parameters = [
-            standard.base_color,
-            Vec4::new(standard.metallic, standard.roughness, standard.normal_scale, standard.occlusion_strength),
-            standard.emissive.extend(cutoff),
-        ];
+        let lit_maps =
+            [standard.metallic_roughness_map, standard.normal_map, standard.occlusion_map, standard.emissive_map];
+        let mut textures = <[_; Self::TEXTURES]>::default();
+        textures[0] = standard.base_color_map;
+        textures[1..MAPS.len()].copy_from_slice(&lit_maps.map(|map| map.filter(|_| lit)));
 
-        let effect =
-            StandardEffect { lit, coverage, double_sided: standard.double_sided, maps: maps.map(|map| map.is_some()) };
-        let mut material = Self::new(effect.shared());
-        material.textures[..maps.len()].copy_from_slice(&maps);
-        material.parameters[..parameters.len()].copy_from_slice(&parameters);
-        material
+        let emissive = if lit { standard.emissive } else { Vec3::ZERO };
+        let factors = Factors { base_color, emissive, cutoff, metallic, roughness, normal_scale, occlusion_strength };
+        let effects = shared_effects(&standard, coverage, std::array::from_fn(|slot| textures[slot].is_some()));
+        Self { effects, parameters: Parameters::new(&factors), textures }
     }
+}
+
+/// The one meta-effect of all materials that make the same choices.
+fn shared_effects(standard: &StandardMaterial, coverage: Coverage, maps: [bool; MAPS.len()]) -> MetaEffect {
+    const CHOICES: usize = 3 << (2 + MAPS.len());
+    static SHARED: [OnceLock<MetaEffect>; CHOICES] = [const { OnceLock::new() }; CHOICES];
+
+    let (&StandardMaterial { shading, double_sided, .. }, lit) = (standard, standard.shading == Shading::Lit);
+    let needs = |maps: &[bool], normals: bool| {
+        let material_textures = maps.contains(&true);
+        let attributes = [("UVS", material_textures), ("NORMALS", normals), ("TANGENTS", maps.get(2) == Some(&true))];
+        let flags = MAPS.iter().zip(maps).map(|(&(_, flag), &on)| (flag, on)).chain(attributes);
+        Needs { features: flags.filter_map(|(flag, on)| on.then_some(flag)).collect(), material_textures }
+    };
+    let create = || {
+        MetaEffect::new(SurfaceEffect {
+            user: Shader::new("standard material", include_str!("surface.wesl")),
+            own: own_module(Factors::FIELDS, &MAPS.map(|(name, _)| name), &Bindings::default()),
+            for_color: needs(&maps, lit),
+            for_mask: needs(&maps[..1], false),
+            shading,
+            coverage,
+            double_sided,
+            displacement: None,
+            depth: Default::default(),
+            priority: 0,
+            bindings: None,
+        })
+    };
+    let index = [lit, double_sided]
+        .into_iter()
+        .chain(maps)
+        .fold(coverage as usize, |index, flag| index << 1 | usize::from(flag));
+    SHARED[index].get_or_init(create).clone()
 }

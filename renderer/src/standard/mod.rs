@@ -1,8 +1,8 @@
-//! The standard effects and passes. They use nothing that a game's own cannot.
+//! The standard material, passes and recipes. They use nothing that a game's own cannot.
 
-mod effect;
 mod material;
 mod passes;
+mod recipes;
 
-pub use material::{AlphaMode, Shading, StandardMaterial};
-pub use passes::{DepthFirstPass, FinalPass, OpaquePass, TransparentPass};
+pub use material::{AlphaMode, StandardMaterial};
+pub use passes::{DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, TransparentPass};

@@ -1,22 +1,20 @@
-//! The passes of the forward recipe.
+//! The passes that draw the scene.
 
-use crate::{Output, PassPlan, Purpose, RenderingPass, RenderingProcess, RenderingStep, Shader, SortOrder};
+use crate::effects::Fog;
+use crate::{Input, Output, PassPlan, Purpose, RenderingPass, RenderingStep, SortOrder, Visit};
 
-impl RenderingProcess {
-    /// The usual recipe: depth-first, opaque, transparent and final.
-    pub fn forward(device: &wgpu::Device) -> Self {
-        let passes: Vec<Box<dyn RenderingPass>> = vec![
-            Box::new(DepthFirstPass::default()),
-            Box::new(OpaquePass),
-            Box::new(TransparentPass),
-            Box::new(FinalPass),
-        ];
-        Self::new(device, passes).expect("the forward recipe is valid")
-    }
+/// What shading reads, if it is there: ambient occlusion and fog.
+pub(super) fn shading_inputs() -> [Input; 2] {
+    [Input::texture("occlusion").optional(), Input::constants::<Fog>("fog").optional()]
 }
 
-/// Draws the depth of the opaque step from front to back, so that the opaque pass shades each
-/// pixel once. Leaving it out changes no pixel.
+fn through_fog(step: RenderingStep) -> PassPlan {
+    let [_, fog] = shading_inputs();
+    PassPlan { inputs: vec![fog], ..PassPlan::visiting(Visit::new(step, SortOrder::BackToFront)) }
+}
+
+/// Draws the depth of the opaque step from front to back, so that the next pass shades each pixel
+/// once. Leaving it out changes no pixel. It writes a depth target.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DepthFirstPass {
     /// Whether to order object by object instead of in bands, at the cost of instancing.
@@ -26,41 +24,73 @@ pub struct DepthFirstPass {
 impl RenderingPass for DepthFirstPass {
     fn plan(&self) -> PassPlan {
         let order = if self.exact { SortOrder::ExactFrontToBack } else { SortOrder::FrontToBack };
-        PassPlan { purpose: Purpose::DEPTH, output: None, ..PassPlan::new("depth-first", RenderingStep::Opaque, order) }
+        let visit = Visit { purpose: Purpose::DEPTH, is_dispensable: true, ..Visit::new(RenderingStep::Opaque, order) };
+        PassPlan { outputs: vec![Output::Depth], ..PassPlan::visiting(visit) }
     }
 }
 
-/// Draws the opaque step, by effect.
+/// Draws the opaque step, by effect. It may read ambient occlusion and [`Fog`], and writes colour
+/// and depth.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct OpaquePass;
+pub struct OpaquePass {
+    /// Whether to draw only the effects that [`GBufferPass`] cannot.
+    pub after_gbuffer: bool,
+}
 
 impl RenderingPass for OpaquePass {
     fn plan(&self) -> PassPlan {
-        PassPlan::new("opaque", RenderingStep::Opaque, SortOrder::ByEffect)
+        let visit = Visit {
+            unless: self.after_gbuffer.then_some(Purpose::GBUFFER),
+            ..Visit::new(RenderingStep::Opaque, SortOrder::ByEffect)
+        };
+        PassPlan { inputs: shading_inputs().into(), ..PassPlan::visiting(visit) }
     }
 }
 
-/// Draws the transparent step, from back to front.
+/// Draws the unlit surfaces of the opaque step, by effect. It writes three colour targets, as
+/// `renderq::gbuffer` packs them, and depth.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct GBufferPass;
+
+impl RenderingPass for GBufferPass {
+    fn plan(&self) -> PassPlan {
+        let visit = Visit { purpose: Purpose::GBUFFER, ..Visit::new(RenderingStep::Opaque, SortOrder::ByEffect) };
+        PassPlan {
+            outputs: vec![Output::Color, Output::Color, Output::Color, Output::Depth],
+            ..PassPlan::visiting(visit)
+        }
+    }
+}
+
+/// Draws the transparent step, from back to front. It may read [`Fog`], and writes colour and depth.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TransparentPass;
 
 impl RenderingPass for TransparentPass {
     fn plan(&self) -> PassPlan {
-        PassPlan::new("transparent", RenderingStep::Transparent, SortOrder::BackToFront)
+        through_fog(RenderingStep::Transparent)
     }
 }
 
-/// Tone-maps the HDR picture onto the view's target, and draws the final step over it.
+/// Draws the colour of the post-process step over the lit picture, as [`TransparentPass`] does.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PostProcessPass;
+
+impl RenderingPass for PostProcessPass {
+    fn plan(&self) -> PassPlan {
+        through_fog(RenderingStep::PostProcess)
+    }
+}
+
+/// Draws the final step, from back to front. It writes one colour target, without depth.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FinalPass;
 
 impl RenderingPass for FinalPass {
     fn plan(&self) -> PassPlan {
         PassPlan {
-            output: Some(Output::Target),
-            depth: false,
-            screen: Some(Shader::new("tone mapping", include_str!("tone_mapping.wesl"))),
-            ..PassPlan::new("final", RenderingStep::Final, SortOrder::BackToFront)
+            outputs: vec![Output::Color],
+            ..PassPlan::visiting(Visit::new(RenderingStep::Final, SortOrder::BackToFront))
         }
     }
 }

@@ -14,17 +14,6 @@ pub use target::Target;
 use crate::error::in_range;
 use crate::{Culler, Layers, Steps, ViewError};
 
-/// How light brighter than the target can show is brought into its range.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ToneMapping {
-    /// It is not: the target clips it.
-    None,
-    /// Khronos PBR Neutral, which keeps base colours true and rolls highlights off to white.
-    #[default]
-    Neutral,
-}
-
 /// One picture of a scene. The game's cameras and the views that effects request are both this.
 #[derive(Clone)]
 #[non_exhaustive]
@@ -43,8 +32,9 @@ pub struct View {
     pub background: Vec4,
     /// What light is multiplied by before tone mapping: at first 1.
     pub exposure: f32,
-    /// How bright light is brought into range.
-    pub tone_mapping: ToneMapping,
+    /// What makes it the same view as in earlier frames, whose motion and exposure it carries on.
+    /// At first `None`, which goes by its place in the list. A requested view goes by its target.
+    pub history: Option<u64>,
 }
 
 impl View {
@@ -58,7 +48,7 @@ impl View {
             steps: Steps::ALL,
             background: Vec4::W,
             exposure: 1.0,
-            tone_mapping: ToneMapping::default(),
+            history: None,
         }
     }
 

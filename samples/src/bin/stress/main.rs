@@ -11,7 +11,7 @@ use anyhow::Result;
 use clap::Parser;
 use renderq::window::winit::keyboard::KeyCode;
 use renderq::window::{FlyCamera, Window, WindowError};
-use renderq::{Gpu, Scene, Target, View, wgpu};
+use renderq::{Gpu, Recipe, Scene, Target, View, wgpu};
 use renderq_workloads::{Backend, RunFlags, SceneFlags};
 
 use run::Run;
@@ -30,6 +30,18 @@ struct Flags {
     /// Leave out the depth-first pass
     #[arg(long)]
     no_depth_first: bool,
+    /// The recipe
+    #[arg(long, default_value = "forward")]
+    process: Process,
+    /// Effects to switch on, by name and separated by commas, or `all`
+    #[arg(long, value_delimiter = ',')]
+    effects: Vec<String>,
+    /// Load switches and settings from a file
+    #[arg(long, value_name = "FILE.toml")]
+    settings: Option<PathBuf>,
+    /// Show this target in place of the picture
+    #[arg(long, value_name = "TARGET")]
+    show: Option<String>,
     /// Draw directly even where the device has multi-draw
     #[arg(long)]
     no_multi_draw: bool,
@@ -39,7 +51,29 @@ struct Flags {
     run: RunFlags,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Process {
+    Forward,
+    Deferred,
+}
+
 impl Flags {
+    fn recipe(&self) -> Result<Recipe> {
+        let mut recipe = match self.process {
+            Process::Forward => Recipe::forward(),
+            Process::Deferred => Recipe::deferred(),
+        };
+        self.settings.iter().try_for_each(|path| recipe.load_settings(path))?;
+        let all: Vec<String> = recipe.switches().into_iter().map(Into::into).collect();
+        let effects = if self.effects == ["all"] { &all } else { &self.effects };
+        effects.iter().try_for_each(|name| recipe.set_enabled(name, true))?;
+        if self.no_depth_first {
+            recipe.set_enabled("depth-first", false)?;
+        }
+        recipe.show(self.show.as_deref());
+        Ok(recipe)
+    }
+
     /// Whether the run is for its report or its picture, and not to be watched.
     fn has_an_end(&self) -> bool {
         self.run.frames.is_some() || self.run.json || self.run.screenshot.is_some()
@@ -92,7 +126,7 @@ fn headless(gpu: &Gpu, flags: &Flags, started: Instant) -> Result<()> {
         })?;
         renderq::profiling::mark_frame();
     }
-    run.finish(gpu, flags)
+    run.finish(gpu, flags, Some(target))
 }
 
 fn windowed(mut window: Window, flags: &Flags, started: Instant) -> Result<()> {
@@ -118,7 +152,7 @@ fn windowed(mut window: Window, flags: &Flags, started: Instant) -> Result<()> {
         title.update(&window, &run, cpu_time);
         number += 1;
     }
-    if flags.has_an_end() { run.finish(window.gpu(), flags) } else { Ok(()) }
+    if flags.has_an_end() { run.finish(window.gpu(), flags, None) } else { Ok(()) }
 }
 
 /// Shows the figures of the last half second.

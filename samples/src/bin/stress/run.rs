@@ -5,9 +5,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use renderq::{
-    FinalPass, FrameStats, Gpu, OpaquePass, Picture, RenderingProcess, Scene, Target, TransparentPass, View,
-};
+use renderq::{FrameStats, Gpu, Picture, RenderingProcess, Scene, Target, View};
 use renderq_workloads::{Backend, Report, Stages, Timing};
 
 use crate::rings::Rings;
@@ -35,14 +33,7 @@ impl Run {
         } else {
             Box::new(WorkloadScript::new(&mut scene, flags.scene.workload())?)
         };
-        let mut process = if flags.no_depth_first {
-            RenderingProcess::new(
-                &gpu.device,
-                vec![Box::new(OpaquePass), Box::new(TransparentPass), Box::new(FinalPass)],
-            )?
-        } else {
-            RenderingProcess::forward(&gpu.device)
-        };
+        let mut process = RenderingProcess::new(&gpu.device, flags.recipe()?);
         process.settings.multi_draw = !flags.no_multi_draw;
         let timed = flags.run.timed_frames();
         Ok(Self { scene, script, process, started, first_frame: None, timed, times: Vec::new(), last_frame: 0 })
@@ -64,6 +55,7 @@ impl Run {
     pub(crate) fn frame(&mut self, frame: u32, view: View, wait: impl FnOnce() -> Result<()>) -> Result<Duration> {
         let begun = Instant::now();
         tracing::info_span!("edit").in_scope(|| self.script.advance(&mut self.scene, frame))?;
+        self.scene.set_time(frame as f32 / 60.0)?;
         let edit = begun.elapsed();
         let times = self.process.render(&mut self.scene, &[view])?.times;
         wait()?;
@@ -77,14 +69,17 @@ impl Run {
         Ok(whole)
     }
 
-    /// Saves the screenshot, if one is wanted, and prints the report.
-    pub(crate) fn finish(mut self, gpu: &Gpu, flags: &Flags) -> Result<()> {
+    /// Saves the screenshot, if one is wanted, and prints the report. `drawn` holds the last frame.
+    pub(crate) fn finish(mut self, gpu: &Gpu, flags: &Flags, drawn: Option<Target>) -> Result<()> {
         let report = self.report();
         if let Some(path) = &flags.run.screenshot {
-            // Drawn again, because a window's picture cannot be read back.
-            let target = Target::offscreen(&gpu.device, flags.run.width, flags.run.height)?;
-            let view = self.view(self.last_frame, target.clone());
-            self.process.render(&mut self.scene, &[view])?;
+            // A window's picture cannot be read back, so that is drawn again.
+            let target =
+                drawn.clone().map_or_else(|| Target::offscreen(&gpu.device, flags.run.width, flags.run.height), Ok)?;
+            if drawn.is_none() {
+                let view = self.view(self.last_frame, target.clone());
+                self.process.render(&mut self.scene, &[view])?;
+            }
             Picture::read(gpu, &target)?.save(path)?;
             println!("Wrote {}", std::path::absolute(path)?.display());
         }

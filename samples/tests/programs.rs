@@ -1,4 +1,4 @@
-//! The `stress` program, as scripts and people run it.
+//! The sample programs, as scripts and people run them.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -76,6 +76,7 @@ fn the_order_hash_and_the_screenshot_are_the_same_at_1_2_and_7_threads() {
 fn flags_that_cannot_be_honoured_are_refused_by_name() {
     for (flags, hint) in [
         ("--preset lamps", "shadows"),
+        ("--effects blom", "did you mean \"bloom\""),
         ("--meshes 0", "--meshes"),
         ("--moving 2", "from 0 to 1"),
         ("--width 100000", "limit"),
@@ -101,6 +102,20 @@ mod linux {
         assert!(said.contains("no display/stress.png"), "{said}");
         let (size, colors) = survey(&folder.join("stress.png"));
         assert!(size == (1280, 720) && colors > 10_000);
+    }
+
+    #[test]
+    fn each_way_of_extending_the_engine_draws_its_picture() {
+        let folder = folder("samples");
+        for program in [
+            env!("CARGO_BIN_EXE_custom_material"),
+            env!("CARGO_BIN_EXE_custom_pass"),
+            env!("CARGO_BIN_EXE_screen_effect"),
+        ] {
+            printed(Command::new(program).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").current_dir(&folder));
+            let picture = folder.join(Path::new(program).file_name().unwrap()).with_extension("png");
+            assert!(survey(&picture).1 > 1000, "{program}");
+        }
     }
 
     #[test]
@@ -165,7 +180,9 @@ mod linux {
         let is_drawn = |x, y| screen_pixel(&folder, x, y) != [0; 3];
         eventually("the window is drawn", || is_drawn(310, 230).then_some(()));
         assert!(!is_drawn(630, 400));
-        xdotool(&format!("windowsize {window} 640 410"));
+        for size in ["1 1", "8 8", "640 410"] {
+            xdotool(&format!("windowsize {window} {size} sleep 0.5"));
+        }
         eventually("the larger window is drawn", || is_drawn(630, 400).then_some(()));
 
         assert!(visible() > 5000);

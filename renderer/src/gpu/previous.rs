@@ -1,0 +1,97 @@
+//! The transforms of the frame before. The device copies them itself, so they cost the CPU only a
+//! list of what changed.
+
+use super::dirty::RowGroup;
+use super::receipt::{Fate, Receipt};
+use super::{Upload, layouts};
+
+pub(crate) struct PreviousRows {
+    pub(crate) buffer: wgpu::Buffer,
+    /// The table that `buffer` trails, and the upload that last kept it in step.
+    trails: Option<(wgpu::Buffer, Receipt)>,
+    /// The rows that changed in that upload.
+    behind: Vec<RowGroup>,
+    lists: [Option<RowList>; 2],
+    pipeline: Option<(wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
+}
+
+struct RowList {
+    buffer: wgpu::Buffer,
+    bind_group: wgpu::BindGroup,
+}
+
+fn table(device: &wgpu::Device, bytes: u64) -> wgpu::Buffer {
+    super::buffer(device, "previous transforms", bytes, wgpu::BufferUsages::STORAGE)
+}
+
+impl PreviousRows {
+    pub(crate) fn new(device: &wgpu::Device, row_bytes: usize) -> Self {
+        Self {
+            buffer: table(device, row_bytes as u64),
+            trails: None,
+            behind: Vec::new(),
+            lists: [None, None],
+            pipeline: None,
+        }
+    }
+
+    /// Catches up with the last frame's changes. Call it before `current` gets this frame's.
+    pub(crate) fn catch_up(&mut self, current: &wgpu::Buffer, upload: &mut Upload<'_>) {
+        self.trails.take_if(|(table, receipt)| table != current || receipt.fate() == Fate::Lost);
+        if self.trails.is_some() {
+            let behind = std::mem::take(&mut self.behind);
+            self.copy(0, &behind, current, upload);
+            self.behind = behind;
+        }
+    }
+
+    /// Notes this frame's changes. New rows have no past, so they are copied at once.
+    pub(crate) fn follow(
+        &mut self,
+        current: &wgpu::Buffer,
+        moved: &[RowGroup],
+        new: &[RowGroup],
+        upload: &mut Upload<'_>,
+    ) {
+        if self.trails.as_ref().is_some_and(|(table, _)| table == current) {
+            self.copy(1, new, current, upload);
+        } else {
+            if self.buffer.size() != current.size() {
+                (self.buffer, upload.reallocated) = (table(upload.device, current.size()), true);
+            }
+            self.lists = [None, None];
+            upload.encoder.copy_buffer_to_buffer(current, 0, &self.buffer, 0, None);
+        }
+        self.trails = Some((current.clone(), upload.receipt.clone()));
+        moved.clone_into(&mut self.behind);
+    }
+
+    /// Stops following, until it is next asked to.
+    pub(crate) fn pause(&mut self) {
+        (self.trails, self.lists) = (None, [None, None]);
+    }
+
+    fn copy(&mut self, list: usize, groups: &[RowGroup], current: &wgpu::Buffer, upload: &mut Upload<'_>) {
+        if groups.is_empty() {
+            return;
+        }
+        let (device, bytes) = (upload.device, size_of_val(groups) + size_of::<[u32; 4]>());
+        let (layout, pipeline) = self.pipeline.get_or_insert_with(|| {
+            let layout = layouts::compute(device, "previous rows", &[true, true, false]);
+            (layout.clone(), super::compute_pipeline(device, &layout, wgpu::include_wgsl!("previous.wgsl")))
+        });
+        self.lists[list].take_if(|list| list.buffer.size() < bytes as u64);
+        let list = self.lists[list].get_or_insert_with(|| {
+            let buffer =
+                super::buffer(device, "changed rows", bytes.next_power_of_two() as u64, wgpu::BufferUsages::STORAGE);
+            let resources = [&buffer, current, &self.buffer].map(wgpu::Buffer::as_entire_binding);
+            RowList { bind_group: super::bind_group(device, "previous rows", layout, resources), buffer }
+        });
+        let mut staged = upload.staging.allocate(bytes as u64, u64::MAX);
+        let (mut header, mut entries) = staged.bytes.slice(..bytes).split_at(size_of::<[u32; 4]>());
+        header.copy_from_slice(bytemuck::bytes_of(&[0, 0, groups.len() as u32, 0]));
+        entries.copy_from_slice(bytemuck::cast_slice(groups));
+        staged.copy(upload.encoder, 0..bytes, &list.buffer, 0);
+        super::dispatch(upload.encoder, pipeline, &list.bind_group, groups.len() as u32);
+    }
+}

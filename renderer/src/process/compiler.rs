@@ -1,0 +1,148 @@
+//! Makes one pipeline, on any thread.
+
+use std::sync::Arc;
+
+use crate::gpu::{self, layouts};
+use crate::shader::{Bindings, Edits, Program};
+use crate::{DepthStencil, PipelineSpec, Shader, ShaderError, Variant};
+
+const INSTANCE_BUFFER: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+    array_stride: size_of::<u32>() as u64,
+    step_mode: wgpu::VertexStepMode::Instance,
+    attributes: &wgpu::vertex_attr_array![0 => Uint32],
+};
+
+/// What a pipeline draws.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum Subject {
+    /// Objects, with the layout of their effect's own bindings.
+    Objects(Option<wgpu::BindGroupLayout>),
+    /// One triangle that covers the output.
+    Screen,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct PipelineKey {
+    pub(super) spec: PipelineSpec,
+    pub(super) variant: Variant,
+    pub(super) subject: Subject,
+    /// Those of the pass.
+    pub(super) inputs: Bindings,
+}
+
+impl PipelineKey {
+    pub(super) fn shaders(&self) -> impl Iterator<Item = &Shader> {
+        self.spec.modules.iter().map(|(_, shader)| shader).chain([&self.spec.shader])
+    }
+
+    /// The name of the shader that its author knows it by.
+    pub(super) fn name(&self) -> &str {
+        self.shaders().next().unwrap_or(&self.spec.shader).name()
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Compiler {
+    device: wgpu::Device,
+    tables: wgpu::BindGroupLayout,
+    material_textures: wgpu::BindGroupLayout,
+    screen_triangle: wgpu::ShaderModule,
+    pub(super) edits: Arc<Edits>,
+}
+
+impl Compiler {
+    pub(super) fn new(device: &wgpu::Device) -> Self {
+        Self {
+            device: device.clone(),
+            tables: layouts::tables(device),
+            material_textures: layouts::material_textures(device),
+            screen_triangle: device.create_shader_module(wgpu::include_wgsl!("screen_triangle.wgsl")),
+            edits: Arc::default(),
+        }
+    }
+
+    pub(super) fn compile(&self, key: &PipelineKey) -> Result<wgpu::RenderPipeline, ShaderError> {
+        let (PipelineKey { spec, variant, inputs, .. }, name) = (key, key.name());
+        let _span = tracing::info_span!("compile", shader = name).entered();
+        let failure = |cause: &str| ShaderError { shader: name.into(), line: None, cause: cause.into() };
+        if !variant.color_formats.is_empty() && spec.fragment.is_none() {
+            return Err(failure("it has no fragment entry point, and the pass has a colour output"));
+        } else if spec.depth.stencil.is_enabled()
+            && variant.depth_format.is_some_and(|format| !format.has_stencil_aspect())
+        {
+            return Err(failure(
+                "it uses the stencil: give the depth target a format with one, such as Depth24PlusStencil8",
+            ));
+        }
+        let inputs_module = Shader::new("renderq::inputs", inputs.wgsl(layouts::VIEW_GROUP, layouts::FIRST_INPUT));
+        let mut program = Program::from_spec(spec, &self.edits);
+        program.modules.push(("inputs", &inputs_module));
+        program.features.extend(inputs.features().chain(variant.encodes_srgb.then(|| "ENCODES_SRGB".into())));
+
+        let wgsl = program.link()?;
+        // wgpu's places are in the linked text, so a fault in the code itself is looked for again.
+        gpu::checked(&self.device, || self.create(key, wgsl))
+            .map_err(|cause| program.check().err().unwrap_or_else(|| failure(&cause)))
+    }
+
+    fn create(&self, key: &PipelineKey, wgsl: String) -> wgpu::RenderPipeline {
+        let (PipelineKey { spec, variant, subject, inputs }, label, device) = (key, Some(key.name()), &self.device);
+        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor {
+            label,
+            source: wgpu::ShaderSource::Wgsl(wgsl.into()),
+        });
+        let view = &layouts::view(device, inputs);
+        let (groups, vertex_module, buffers) = match subject {
+            Subject::Objects(own) => (
+                [
+                    Some(view),
+                    Some(&self.tables),
+                    spec.material_textures.then_some(&self.material_textures),
+                    own.as_ref(),
+                ],
+                module,
+                std::iter::once(&INSTANCE_BUFFER).chain(variant.vertices.buffers).cloned().map(Some).collect(),
+            ),
+            Subject::Screen => ([Some(view), None, None, None], &self.screen_triangle, Vec::new()),
+        };
+        let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts: &groups, immediate_size: 0 };
+        let target =
+            |&format| Some(wgpu::ColorTargetState { format, blend: spec.blend, write_mask: wgpu::ColorWrites::ALL });
+        let targets: Vec<_> = variant.color_formats.iter().map(target).collect();
+        let DepthStencil { write, compare, bias, stencil, .. } = spec.depth.clone();
+
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module: vertex_module,
+                entry_point: Some(spec.vertex),
+                compilation_options: Default::default(),
+                buffers: &buffers,
+            },
+            fragment: spec.fragment.map(|entry_point| wgpu::FragmentState {
+                module,
+                entry_point: Some(entry_point),
+                compilation_options: Default::default(),
+                targets: &targets,
+            }),
+            primitive: wgpu::PrimitiveState {
+                topology: variant.vertices.topology,
+                strip_index_format: variant.vertices.strip_index_format,
+                front_face: variant.front_face,
+                cull_mode: spec.cull,
+                ..Default::default()
+            },
+            depth_stencil: variant.depth_format.map(|format| wgpu::DepthStencilState {
+                format,
+                depth_write_enabled: Some(write),
+                depth_compare: Some(compare),
+                stencil,
+                bias,
+            }),
+            multisample: wgpu::MultisampleState { count: variant.samples, ..Default::default() },
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

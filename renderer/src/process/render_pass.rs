@@ -1,0 +1,168 @@
+//! One worker's share of the recording: opens wgpu render passes and hands them to the passes.
+
+use arrayvec::ArrayVec;
+use glam::Vec4;
+use wgpu::{LoadOp, Operations, StoreOp, WriteOnly};
+
+use super::record::Frame;
+use super::schedule::Piece;
+use super::sorting::List;
+use super::uniforms::ViewUniforms;
+use super::view_state::ViewStates;
+use crate::gpu::{IndirectWriter, layouts};
+use crate::pass::{DrawState, RunSource, StateSource};
+use crate::recipe::bake::{Attachment, Segment};
+use crate::sort::StateId;
+use crate::{PassContext, PassRecorder, color};
+
+/// The most that wgpu allows on any device.
+const MOST_COLOR_TARGETS: usize = 8;
+
+pub(super) struct Job<'a> {
+    pub(super) frame: &'a Frame<'a>,
+    pub(super) states: &'a ViewStates,
+    pub(super) data: &'a wgpu::Buffer,
+    /// What is left of its pieces' part of `data`.
+    pub(super) memory: WriteOnly<'a, [u8]>,
+    pub(super) indirect_draws: usize,
+}
+
+struct States<'a>(&'a Frame<'a>, &'a List);
+
+impl StateSource for States<'_> {
+    #[inline]
+    fn state(&self, id: StateId) -> DrawState<'_> {
+        let Self(frame, list) = self;
+        frame.lists.table(list).expect("only visits have draws").resolve(id, frame.scene, frame.pipelines)
+    }
+}
+
+impl Job<'_> {
+    pub(super) fn record(&mut self, pieces: &[Piece], encoder: &mut wgpu::CommandEncoder) {
+        let Frame { lists, baked, .. } = self.frame;
+        for pieces in pieces.chunk_by(|_, next| !next.opens) {
+            let (list, segment) = (&lists.all()[pieces[0].list], &baked.segments[pieces[0].segment]);
+            if segment.attachments().next().is_none() {
+                let _span = tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view)
+                    .entered();
+                self.with_context(&pieces[0], |context| baked.passes[list.pass].visitor.encode(encoder, &context));
+                continue;
+            }
+            let mut pass = self.begin(segment, pieces, encoder);
+            pieces.iter().for_each(|piece| self.record_piece(piece, &mut pass));
+        }
+    }
+
+    fn with_context<T>(&self, piece: &Piece, work: impl FnOnce(PassContext<'_>) -> T) -> T {
+        let (Frame { recipe, baked, views, lists, .. }, states) = (self.frame, self.states);
+        let list = &lists.all()[piece.list];
+        let (pass, state) = (&baked.passes[list.pass], states.get(list.view));
+        let texture_of = |image: usize| state.textures[image].as_ref().map(|texture| texture.sampled().clone());
+        let (view, resources) = (&views.get(list.view).0, &recipe.resources);
+        work(PassContext { view, resources, inputs: &pass.inputs, outputs: &pass.outputs, texture_of: &texture_of })
+    }
+
+    fn record_piece(&mut self, piece: &Piece, pass: &mut wgpu::RenderPass<'static>) {
+        let Frame { scene, baked, pipelines, lists, .. } = self.frame;
+        let list = &lists.all()[piece.list];
+        let _span =
+            tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view).entered();
+        let uniforms = baked.constant_bytes() + list.view * ViewUniforms::STRIDE;
+        let view_group = (&self.states.get(list.view).groups[list.pass], uniforms as u32);
+
+        let mut memory = self.memory.split_off(..piece.bytes().len()).expect("the schedule measured the frame");
+        if piece.is_first {
+            let (mut instances, rest) = memory.split_at(piece.instances.len());
+            instances.copy_from_slice(&bytemuck::cast_slice(&list.sorted.instances)[..piece.instances.len()]);
+            memory = rest;
+            if let Some(screen) = list.screen.and_then(|screen| pipelines.get(screen)) {
+                pass.set_pipeline(screen);
+                pass.set_bind_group(layouts::VIEW_GROUP, view_group.0, &[view_group.1]);
+                pass.draw(0..3, 0..1);
+            }
+        }
+        let state_of = States(self.frame, list);
+        self.indirect_draws += self.with_context(piece, |context| {
+            let source = RunSource {
+                draws: &list.sorted.draws[piece.draws.clone()],
+                state_of: &state_of,
+                view_group,
+                tables: &scene.tables,
+                instances: (self.data, piece.instances.start as u64..piece.instances.end as u64),
+            };
+            let indirect = IndirectWriter {
+                memory: memory.slice(..),
+                buffer: self.data,
+                offset: piece.indirect.start as u64,
+                written: 0,
+            };
+            let mut recorder =
+                PassRecorder { pass, context, is_first_piece: piece.is_first, source, indirect, was_lent: false };
+            baked.passes[list.pass].visitor.record(&mut recorder);
+            let PassRecorder { was_lent, indirect: IndirectWriter { written, .. }, .. } = recorder;
+            // The next pass may share this wgpu pass, and must not inherit a viewport.
+            if let Some(attachment) = baked.segments[piece.segment].attachments().next().filter(|_| was_lent) {
+                let size = baked.images[attachment.image].size.pixels(context.view.target.size());
+                pass.set_viewport(0.0, 0.0, size.x as f32, size.y as f32, 0.0, 1.0);
+                pass.set_scissor_rect(0, 0, size.x, size.y);
+            }
+            written
+        });
+    }
+
+    /// Where a segment is split, only its first part clears and only its last discards or resolves.
+    fn begin(
+        &self,
+        segment: &Segment,
+        pieces: &[Piece],
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> wgpu::RenderPass<'static> {
+        let Frame { baked, views, lists, .. } = self.frame;
+        let (list, opens, closes) = (&lists.all()[pieces[0].list], pieces[0].opens, pieces[pieces.len() - 1].closes);
+        let ((view, _), state) = (views.get(list.view), self.states.get(list.view));
+        let texture =
+            |image: usize| state.textures[image].as_ref().map_or(view.target.view(), |texture| &texture.attachment);
+        let clear_value = |attachment: &Attachment| {
+            let image = &baked.images[attachment.image];
+            let encodes = image.format.is_none() && color::needs_srgb_encoding(view.target.format());
+            let value = image.clear.unwrap_or(view.background);
+            (opens && attachment.clears)
+                .then(|| if encodes { value.map(color::linear_to_srgb).with_w(value.w) } else { value })
+        };
+        let store =
+            |attachment: &Attachment| if attachment.stores || !closes { StoreOp::Store } else { StoreOp::Discard };
+
+        let colors = segment.colors.iter().map(|attachment| {
+            let clear = |value: Vec4| {
+                let [r, g, b, a] = value.as_dvec4().to_array();
+                LoadOp::Clear(wgpu::Color { r, g, b, a })
+            };
+            Some(wgpu::RenderPassColorAttachment {
+                view: texture(attachment.image),
+                depth_slice: None,
+                resolve_target: attachment.resolves_to.filter(|_| closes).map(texture),
+                ops: Operations { load: clear_value(attachment).map_or(LoadOp::Load, clear), store: store(attachment) },
+            })
+        });
+        let depth = segment.depth.as_ref().map(|attachment| {
+            let (clear, store) = (clear_value(attachment), store(attachment));
+            let has_stencil = baked.images[attachment.image].format.is_some_and(|format| format.has_stencil_aspect());
+            wgpu::RenderPassDepthStencilAttachment {
+                view: texture(attachment.image),
+                depth_ops: Some(Operations {
+                    load: clear.map_or(LoadOp::Load, |value| LoadOp::Clear(value.x.clamp(0.0, 1.0))),
+                    store,
+                }),
+                stencil_ops: has_stencil
+                    .then_some(Operations { load: clear.map_or(LoadOp::Load, |_| LoadOp::Clear(0)), store }),
+            }
+        });
+        let descriptor = wgpu::RenderPassDescriptor {
+            label: Some(&baked.passes[list.pass].name),
+            color_attachments: &colors.collect::<ArrayVec<_, MOST_COLOR_TARGETS>>(),
+            depth_stencil_attachment: depth,
+            ..Default::default()
+        };
+        encoder.begin_render_pass(&descriptor).forget_lifetime()
+    }
+}

@@ -1,0 +1,42 @@
+//! How a process goes about its work.
+
+use std::time::Duration;
+
+/// The choices that can change from frame to frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ProcessSettings {
+    /// Whether to use multi-draw where the device has it natively. The picture is the same.
+    pub multi_draw: bool,
+    /// The recording work, counted in direct draws, that is worth a worker. A pass with twice as
+    /// much is split, and passes with less than a quarter share a command buffer.
+    pub draws_per_worker: u32,
+    /// How deep requested views may nest. At 1, the views that they request in turn are not drawn.
+    pub view_depth: u32,
+    /// What a frame does about objects whose pipelines are not compiled yet.
+    pub missing_pipelines: MissingPipelines,
+    /// How often to look whether a [loaded shader](crate::Shader::load) has been saved, if ever.
+    pub shader_reload: Option<Duration>,
+}
+
+impl Default for ProcessSettings {
+    fn default() -> Self {
+        Self {
+            multi_draw: true,
+            draws_per_worker: 2048,
+            view_depth: 2,
+            missing_pipelines: MissingPipelines::Wait,
+            shader_reload: Some(Duration::from_millis(250)),
+        }
+    }
+}
+
+/// What a frame does about objects whose pipelines are not compiled yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MissingPipelines {
+    /// It waits for them, so that it is complete.
+    Wait,
+    /// It leaves them out while a thread compiles them, and lists them in
+    /// [`FrameStats::skipped`](crate::FrameStats::skipped). It still waits for screen effects.
+    Skip,
+}

@@ -1,0 +1,234 @@
+//! Turns the names in a recipe into resources, and checks their types and numbers. Nodes that are
+//! off are checked too, so that switching one on brings no surprise.
+
+use std::sync::Arc;
+
+use wgpu::{TextureFormat, TextureUsages};
+
+use crate::error::Nearest;
+use crate::pass::InputKind;
+use crate::recipe::{NodeKind, SCREEN};
+use crate::{
+    BakeError, EnvironmentMap, Input, Node, Output, PassPlan, Recipe, RenderTarget, RenderingPass, ScreenEffect,
+    Shader, Steps, TargetSize,
+};
+
+/// A resource, or the view's target.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Screen,
+    Resource(usize),
+}
+
+/// A pass that is on.
+pub(super) struct BoundPass {
+    pub(super) name: Arc<str>,
+    pub(super) visitor: Arc<dyn RenderingPass>,
+    pub(super) plan: Arc<PassPlan>,
+    pub(super) reads: Vec<Option<Place>>,
+    pub(super) writes: Vec<Place>,
+    pub(super) is_filter: bool,
+}
+
+#[derive(Default)]
+pub(super) struct BoundRecipe {
+    pub(super) passes: Vec<BoundPass>,
+    pub(super) steps: Steps,
+    /// The values whose nodes are off.
+    pub(super) disabled: Vec<Place>,
+    pub(super) samples: Vec<(Place, u32)>,
+}
+
+pub(super) fn bind(recipe: &Recipe, device: &wgpu::Device) -> Result<BoundRecipe, BakeError> {
+    let nodes: Vec<_> = recipe.all_nodes().into_iter().map(|node| &*node.name).collect();
+    let resources: Vec<_> = recipe.resources.names().chain([SCREEN]).collect();
+    for (what, names) in [("passes or groups", &nodes), ("resources", &resources)] {
+        if let Some((_, name)) = names.iter().enumerate().find(|&(index, name)| names[..index].contains(name)) {
+            return Err(BakeError::DuplicateName { what, name: (*name).into() });
+        }
+    }
+    let mut binder = Binder { recipe, device, bound: BoundRecipe::default() };
+    let shown = recipe.shown.iter().map(|target| {
+        let viewer =
+            ScreenEffect::new(Shader::new("show target", include_str!("show.wesl")), [Input::texture("source")]);
+        Node::pass("show target", viewer).reads([target]).filters(SCREEN)
+    });
+    recipe.nodes.iter().chain(&shown.collect::<Vec<_>>()).try_for_each(|node| binder.add(node, &[], true))?;
+    Ok(binder.bound)
+}
+
+struct Binder<'a> {
+    recipe: &'a Recipe,
+    device: &'a wgpu::Device,
+    bound: BoundRecipe,
+}
+
+impl Binder<'_> {
+    fn add(&mut self, node: &Node, group_targets: &[String], group_is_on: bool) -> Result<(), BakeError> {
+        let is_on = group_is_on && node.is_enabled;
+        for name in &node.enables {
+            let place = self.find(node, name)?;
+            self.bound.disabled.extend((!is_on).then_some(place));
+        }
+        if let Some((name, samples)) = &node.multisamples {
+            let place = self.output(node, Output::Depth, name)?;
+            self.bound.samples.extend(is_on.then_some((place, *samples)));
+        }
+        match &node.kind {
+            NodeKind::Group(children) => {
+                node.writes.iter().try_for_each(|name| self.find(node, name).map(drop))?;
+                let targets = if node.writes.is_empty() { group_targets } else { &node.writes };
+                children.iter().try_for_each(|child| self.add(child, targets, is_on))
+            }
+            NodeKind::Pass(visitor, plan) => {
+                let (reads, writes) = (self.reads(node, plan)?, self.writes(node, plan, group_targets)?);
+                self.bound.steps.0 |= plan.visit.iter().map(|visit| visit.step).collect::<Steps>().0;
+                let (name, visitor, plan) = (node.name.clone(), visitor.clone(), plan.clone());
+                self.bound.passes.extend(is_on.then_some(BoundPass {
+                    name,
+                    visitor,
+                    plan,
+                    reads,
+                    writes,
+                    is_filter: node.is_filter,
+                }));
+                Ok(())
+            }
+        }
+    }
+
+    fn reads(&self, node: &Node, plan: &PassPlan) -> Result<Vec<Option<Place>>, BakeError> {
+        if node.reads.is_empty() && plan.inputs.iter().all(|input| input.is_optional) {
+            return Ok(vec![None; plan.inputs.len()]);
+        }
+        check_count(node, "inputs", plan.inputs.len(), &node.reads)?;
+        plan.inputs.iter().zip(&node.reads).map(|(input, name)| self.input(node, input, name).map(Some)).collect()
+    }
+
+    fn writes(&self, node: &Node, plan: &PassPlan, group_targets: &[String]) -> Result<Vec<Place>, BakeError> {
+        let count = |kinds: &[Output]| plan.outputs.iter().filter(|output| kinds.contains(output)).count();
+        let (colors, depths) = (count(&[Output::Color]), count(&[Output::Depth, Output::DepthTest]));
+        let limit = self.device.limits().max_color_attachments as usize;
+        let draws = plan.visit.is_some() || plan.screen.is_some();
+        if plan.outputs.is_empty() || depths > 1 || colors > limit || (draws && colors + depths == 0) {
+            return Err(BakeError::Outputs { pass: node.name.to_string(), limit });
+        }
+        let mut names = node.writes.clone();
+        if names.is_empty() && !group_targets.is_empty() {
+            let is_depth = |name: &String| {
+                self.recipe.resources.get::<RenderTarget>(name).is_ok_and(|target| target.format.has_depth_aspect())
+            };
+            let (depth, color): (Vec<_>, Vec<_>) = group_targets.iter().cloned().partition(is_depth);
+            for (what, wanted, given) in [("colour outputs", colors, &color), ("depth outputs", depths, &depth)] {
+                check_count(node, what, wanted, if wanted == 0 { &[] } else { given })?;
+            }
+            let (mut color, mut depth) = (color.into_iter(), depth.into_iter());
+            names = plan
+                .outputs
+                .iter()
+                .filter_map(|&output| if output == Output::Color { color.next() } else { depth.next() })
+                .collect();
+        }
+        check_count(node, "outputs", plan.outputs.len(), &names)?;
+        plan.outputs.iter().zip(&names).map(|(&output, name)| self.output(node, output, name)).collect()
+    }
+
+    fn input(&self, node: &Node, input: &Input, name: &str) -> Result<Place, BakeError> {
+        let (place, resources) = (self.find(node, name)?, &self.recipe.resources);
+        let can_sample = |view: &wgpu::TextureView, layers| {
+            let texture = view.texture();
+            texture.usage().contains(TextureUsages::TEXTURE_BINDING)
+                && (texture.dimension(), texture.sample_count()) == (wgpu::TextureDimension::D2, 1)
+                && texture.depth_or_array_layers() >= layers
+                && texture.format().sample_type(None, Some(self.device.features())).is_some()
+        };
+        let (fits, wanted) = match input.kind {
+            InputKind::Texture => (
+                place == Place::Screen
+                    || self.target(node, name)?.is_some()
+                    || resources.get(name).is_ok_and(|view| can_sample(view, 1)),
+                "a target, or a view of a 2D texture that can be sampled",
+            ),
+            InputKind::Environment => (
+                resources.get(name).is_ok_and(|EnvironmentMap(view)| can_sample(view, 6)),
+                "an environment map of six faces that can be sampled",
+            ),
+            InputKind::Buffer(_) => (
+                resources
+                    .get::<wgpu::Buffer>(name)
+                    .is_ok_and(|buffer| buffer.usage().contains(wgpu::BufferUsages::STORAGE)),
+                "a buffer with STORAGE usage",
+            ),
+            InputKind::Value { id, type_name, .. } => (
+                matches!(place, Place::Resource(index) if (*resources.entries[index].value).type_id() == id),
+                type_name,
+            ),
+        };
+        if fits { Ok(place) } else { Err(self.wrong_type(node, name, place, wanted)) }
+    }
+
+    fn output(&self, node: &Node, output: Output, name: &str) -> Result<Place, BakeError> {
+        let (place, format) = (self.find(node, name)?, self.target(node, name)?);
+        let (fits, wanted) = match output {
+            Output::Color => {
+                (place == Place::Screen || format.is_some_and(|format| format.has_color_aspect()), "a colour target")
+            }
+            Output::Depth | Output::DepthTest => {
+                (format.is_some_and(|format| format.has_depth_aspect()), "a depth target")
+            }
+            Output::Buffer => (self.recipe.resources.get::<wgpu::Buffer>(name).is_ok(), "a buffer"),
+        };
+        if fits { Ok(place) } else { Err(self.wrong_type(node, name, place, wanted)) }
+    }
+
+    /// The format of the resource, if it is a target. One that the device cannot make is an error.
+    fn target(&self, node: &Node, name: &str) -> Result<Option<TextureFormat>, BakeError> {
+        let Ok(&RenderTarget { format, size, clear, .. }) = self.recipe.resources.get(name) else { return Ok(None) };
+        let features = self.device.features();
+        let can_render = features.contains(format.required_features())
+            && (format.has_color_aspect() || format.has_depth_aspect())
+            && format.guaranteed_format_features(features).allowed_usages.contains(TextureUsages::RENDER_ATTACHMENT);
+        let has_size = match size {
+            TargetSize::Relative(share) => share > 0.0 && share.is_finite(),
+            TargetSize::Pixels(size) => crate::texture::check_size(self.device, size).is_ok(),
+        };
+        let can_clear = clear
+            .is_none_or(|clear| clear.is_finite() && (format.has_color_aspect() || (0.0..=1.0).contains(&clear.x)));
+        let faults = [
+            (can_render, "a format that the device cannot render to"),
+            (has_size, "an impossible size"),
+            (can_clear, "an impossible clear value"),
+        ];
+        match faults.into_iter().find(|&(is_fine, _)| !is_fine) {
+            Some((_, fault)) => Err(BakeError::Target { pass: node.name.to_string(), resource: name.into(), fault }),
+            None => Ok(Some(format)),
+        }
+    }
+
+    fn find(&self, node: &Node, name: &str) -> Result<Place, BakeError> {
+        let resources = &self.recipe.resources;
+        let found = resources.names().position(|known| known == name).map(Place::Resource);
+        found.or((name == SCREEN).then_some(Place::Screen)).ok_or_else(|| BakeError::UnknownName {
+            pass: node.name.to_string(),
+            resource: name.into(),
+            nearest: Nearest::to(name, resources.names().chain([SCREEN])),
+        })
+    }
+
+    fn wrong_type(&self, node: &Node, name: &str, place: Place, wanted: &'static str) -> BakeError {
+        let found = match (place, self.recipe.resources.get::<RenderTarget>(name)) {
+            (Place::Screen, _) => "the screen".into(),
+            (_, Ok(target)) => format!("a target of {:?}", target.format),
+            (Place::Resource(index), _) => format!("a {}", self.recipe.resources.entries[index].type_name),
+        };
+        BakeError::WrongType { pass: node.name.to_string(), resource: name.into(), found, wanted }
+    }
+}
+
+fn check_count(node: &Node, what: &'static str, wanted: usize, given: &[String]) -> Result<(), BakeError> {
+    if wanted == given.len() {
+        Ok(())
+    } else {
+        Err(BakeError::WrongCount { pass: node.name.to_string(), what, wanted, given: given.into() })
+    }
+}

@@ -1,0 +1,205 @@
+//! Checks a recipe and plans its frames, once.
+//!
+//! [`bind`] turns names into resources, [`flow`] follows each texture through the passes, and
+//! [`attachments`] decides how they are loaded, stored and shared.
+
+mod attachments;
+mod bind;
+mod flow;
+mod mermaid;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec4;
+
+use super::{Recipe, TargetSize};
+use crate::pass::{InputKind, WriteConstants};
+use crate::shader::{Binding, BindingKind, Bindings};
+use crate::{BakeError, Field, Output, PassPlan, Purpose, RenderingPass, RenderingStep, Steps};
+
+/// The strictest alignment that a device may ask of a uniform.
+pub(crate) const UNIFORM_ALIGNMENT: usize = 256;
+
+/// One version of a target.
+#[derive(Clone)]
+pub(crate) struct Image {
+    pub(crate) name: String,
+    /// `None` is the format of the view's target.
+    pub(crate) format: Option<wgpu::TextureFormat>,
+    pub(crate) size: TargetSize,
+    pub(crate) samples: u32,
+    pub(crate) clear: Option<Vec4>,
+    pub(crate) storage: Storage,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// No live pass uses it.
+    None,
+    Screen,
+    Persistent,
+    /// Like images with the same number take turns in one texture.
+    Shared(u32),
+}
+
+/// What an input or output is bound to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Bound {
+    Absent,
+    Image(usize),
+    Resource(usize),
+}
+
+/// A pass that runs.
+pub(crate) struct BakedPass {
+    pub(crate) name: Arc<str>,
+    pub(crate) visitor: Arc<dyn RenderingPass>,
+    pub(crate) plan: Arc<PassPlan>,
+    pub(crate) inputs: Vec<Bound>,
+    pub(crate) outputs: Vec<Bound>,
+    pub(crate) setup: Arc<Setup>,
+}
+
+/// All about a pass that decides its pipelines.
+#[derive(Default, PartialEq, Eq)]
+pub(crate) struct Setup {
+    /// The step, the purpose, and the purpose whose effects are left out.
+    pub(crate) visit: Option<(RenderingStep, Purpose, Option<Purpose>)>,
+    pub(crate) colors: Vec<Option<wgpu::TextureFormat>>,
+    pub(crate) depth: Option<wgpu::TextureFormat>,
+    pub(crate) writes_depth: bool,
+    pub(crate) samples: u32,
+    pub(crate) inputs: Bindings,
+}
+
+/// Neighbouring passes that share one wgpu render pass, or one pass that has none.
+pub(crate) struct Segment {
+    pub(crate) passes: Range<usize>,
+    pub(crate) colors: Vec<Attachment>,
+    pub(crate) depth: Option<Attachment>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Attachment {
+    pub(crate) image: usize,
+    pub(crate) clears: bool,
+    pub(crate) stores: bool,
+    pub(crate) resolves_to: Option<usize>,
+}
+
+impl Segment {
+    pub(crate) fn attachments(&self) -> impl Iterator<Item = &Attachment> {
+        self.colors.iter().chain(&self.depth)
+    }
+}
+
+/// A value that shaders read, and its place at the start of each frame's buffer.
+pub(crate) struct Constants {
+    pub(crate) resource: usize,
+    pub(crate) bytes: Range<usize>,
+    pub(crate) write: WriteConstants,
+}
+
+#[derive(Default)]
+pub(crate) struct Baked {
+    pub(crate) passes: Vec<BakedPass>,
+    pub(crate) segments: Vec<Segment>,
+    pub(crate) images: Vec<Image>,
+    pub(crate) constants: Vec<Constants>,
+    /// The steps that any pass visits, even one that is off.
+    pub(crate) known_steps: Steps,
+    /// The steps that a live pass visits.
+    pub(crate) live_steps: Steps,
+}
+
+impl Baked {
+    pub(crate) fn new(recipe: &Recipe, device: &wgpu::Device) -> Result<Self, BakeError> {
+        let bound = bind::bind(recipe, device)?;
+        let known_steps = bound.steps;
+        let (mut passes, mut images) = flow::trace(recipe, bound)?;
+        let segments = attachments::plan(&passes, &mut images, device)?;
+
+        let mut baked = Self { segments, images, known_steps, ..Self::default() };
+        for pass in &mut passes {
+            pass.setup = Arc::new(baked.set_up(pass, recipe, device.features()));
+        }
+        baked.live_steps = passes.iter().filter_map(|pass| Some(pass.plan.visit.as_ref()?.step)).collect();
+        Ok(Self { passes, ..baked })
+    }
+
+    /// Where the constants end, and the views' uniforms begin.
+    pub(crate) fn constant_bytes(&self) -> usize {
+        self.constants.last().map_or(0, |last| last.bytes.end.next_multiple_of(UNIFORM_ALIGNMENT))
+    }
+
+    pub(crate) fn needs_previous_transforms(&self) -> bool {
+        self.passes.iter().filter_map(|pass| pass.plan.visit.as_ref()).any(|visit| visit.previous_transforms)
+    }
+
+    fn set_up(&mut self, pass: &BakedPass, recipe: &Recipe, features: wgpu::Features) -> Setup {
+        let mut setup = Setup {
+            visit: pass.plan.visit.as_ref().map(|visit| (visit.step, visit.purpose, visit.unless)),
+            samples: 1,
+            ..Setup::default()
+        };
+        for (output, image) in pass.attachments().map(|(output, image)| (output, &self.images[image])) {
+            match output {
+                Output::Color => setup.colors.push(image.format),
+                _ => {
+                    (setup.depth, setup.writes_depth, setup.samples) =
+                        (image.format, output == Output::Depth, image.samples)
+                }
+            }
+        }
+        for (input, &bound) in pass.plan.inputs.iter().zip(&pass.inputs) {
+            let texture = |format: wgpu::TextureFormat, samples: u32| {
+                let aspect = format.has_depth_aspect().then_some(wgpu::TextureAspect::DepthOnly);
+                let sample_type = format.sample_type(aspect, Some(features)).expect("binding checked the format");
+                BindingKind::Texture { sample_type, multisampled: samples > 1 }
+            };
+            let kind = match (input.kind, bound) {
+                (_, Bound::Absent) | (InputKind::Value { constants: None, .. }, _) => continue,
+                (_, Bound::Image(image)) => {
+                    texture(self.images[image].format.expect("the screen is never read"), self.images[image].samples)
+                }
+                (InputKind::Texture, Bound::Resource(index)) => {
+                    let view = recipe.resources.entries[index].value.downcast_ref::<wgpu::TextureView>();
+                    texture(view.expect("binding checked the type").texture().format(), 1)
+                }
+                (InputKind::Environment, _) => BindingKind::Cube,
+                (InputKind::Buffer(wgsl_type), _) => BindingKind::Buffer(wgsl_type),
+                (InputKind::Value { constants: Some((fields, write)), .. }, Bound::Resource(resource)) => {
+                    if !self.constants.iter().any(|constants| constants.resource == resource) {
+                        let start = self.constant_bytes();
+                        self.constants.push(Constants {
+                            resource,
+                            bytes: start..start + Field::total_bytes(fields),
+                            write,
+                        });
+                    }
+                    BindingKind::Constants(fields)
+                }
+            };
+            setup.inputs.0.push(Binding { name: input.name, kind });
+        }
+        setup
+    }
+}
+
+impl BakedPass {
+    /// The images that it draws into or tests against.
+    fn attachments(&self) -> impl Iterator<Item = (Output, usize)> {
+        self.plan.outputs.iter().zip(&self.outputs).filter_map(|(&output, bound)| Some((output, bound.image()?)))
+    }
+
+    fn images_read(&self) -> impl Iterator<Item = usize> {
+        self.inputs.iter().filter_map(|bound| bound.image())
+    }
+}
+
+impl Bound {
+    fn image(self) -> Option<usize> {
+        if let Self::Image(image) = self { Some(image) } else { None }
+    }
+}

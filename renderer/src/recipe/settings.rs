@@ -1,0 +1,195 @@
+//! Saves and loads a recipe's switches and settings as TOML.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
+
+use super::Recipe;
+use crate::SettingsError;
+use crate::error::{Nearest, in_range, line_at};
+
+/// The version of the file's format.
+const VERSION: i64 = 1;
+
+/// A resource that can be saved and loaded: any type with serde's two traits.
+pub trait Settings: Serialize + DeserializeOwned + Any + Send + Sync {}
+
+impl<T: Serialize + DeserializeOwned + Any + Send + Sync> Settings for T {}
+
+/// For `#[serde(deserialize_with = "non_negative")]` on a setting that is a size or a strength.
+pub fn non_negative<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    let value = f32::deserialize(deserializer)?;
+    if value >= 0.0 { Ok(value) } else { Err(serde::de::Error::custom(format!("{value} is below 0"))) }
+}
+
+type Value = Box<dyn Any + Send + Sync>;
+type Parsed<'a> = Spanned<DeValue<'a>>;
+
+/// Converts one type of setting.
+#[derive(Clone, Copy)]
+pub(super) struct Codec {
+    save: fn(&dyn Any) -> Result<Option<toml::Value>, String>,
+    load: fn(Parsed<'_>) -> Result<Value, toml::de::Error>,
+}
+
+impl Codec {
+    pub(super) fn of<T: Settings>() -> Self {
+        Self {
+            // By way of text, which keeps an `f32` of 0.1 from becoming 0.10000000149011612.
+            save: |value| {
+                let text = toml::to_string(&BTreeMap::from([("value", value.downcast_ref::<T>())]));
+                let table = text.map_err(|error| error.to_string())?.parse::<toml::Table>();
+                Ok(table.map_err(|error| error.to_string())?.remove("value"))
+            },
+            load: |value| Ok(Box::new(T::deserialize(ValueDeserializer::from(value))?)),
+        }
+    }
+}
+
+/// What is wrong with a file, and where.
+struct Fault(Option<Range<usize>>, String);
+
+impl From<toml::de::Error> for Fault {
+    fn from(error: toml::de::Error) -> Self {
+        Self(error.span(), error.message().into())
+    }
+}
+
+/// A file that has been checked, and not yet applied.
+#[derive(Default)]
+struct Changes {
+    switches: Vec<(String, bool)>,
+    values: Vec<(usize, Value)>,
+}
+
+impl Recipe {
+    /// Writes the [switches](Self::switches) and the resources that were added
+    /// [as settings](crate::Resources::add_settings). The file is replaced whole or not at all.
+    pub fn save_settings(&self, path: impl AsRef<Path>) -> Result<(), SettingsError> {
+        let path = path.as_ref();
+        let failure = |cause: String| SettingsError { path: path.into(), line: None, cause };
+        let text = self.settings_text().map_err(failure)?;
+        self.read_settings(&text).map_err(|Fault(_, cause)| failure(format!("it would not load again: {cause}")))?;
+        let write = || {
+            // Writing through a link keeps it one.
+            let mut file = atomic_write_file::AtomicWriteFile::open(path.canonicalize().unwrap_or(path.into()))?;
+            file.write_all(text.as_bytes())?;
+            file.commit()
+        };
+        write().map_err(|error| failure(error.to_string()))
+    }
+
+    /// Applies a file of settings: all of it, or on an error nothing. Switches and resources that
+    /// it does not mention stay as they are.
+    pub fn load_settings(&mut self, path: impl AsRef<Path>) -> Result<(), SettingsError> {
+        let path = path.as_ref();
+        let failure = |line, cause| SettingsError { path: path.into(), line, cause };
+        let text = std::fs::read_to_string(path).map_err(|error| failure(None, error.to_string()))?;
+        // TOML would keep a carriage return inside a string of several lines.
+        let text = text.replace("\r\n", "\n");
+        let changes = self.read_settings(&text);
+        let changes = changes
+            .map_err(|Fault(place, cause)| failure(place.and_then(|place| line_at(&text, place.start)), cause))?;
+        for (name, enabled) in changes.switches {
+            self.set_enabled(&name, enabled).expect("the name was checked");
+        }
+        changes.values.into_iter().for_each(|(index, value)| self.resources.entries[index].value = value);
+        Ok(())
+    }
+
+    fn settings_text(&self) -> Result<String, String> {
+        let switch = |name: &str| (name.to_owned(), (self.is_enabled(name) == Ok(true)).into());
+        let mut settings = toml::Table::new();
+        for (entry, codec) in self.resources.entries.iter().filter_map(|entry| Some((entry, entry.codec?))) {
+            let value = (codec.save)(&*entry.value).map_err(|cause| format!("{:?}: {cause}", entry.name))?;
+            settings.extend(value.map(|value| (entry.name.clone(), value)));
+        }
+        let enabled = toml::Value::Table(self.switches().into_iter().map(switch).collect());
+        let file = [("version", VERSION.into()), ("enabled", enabled), ("settings", settings.into())];
+        Ok(file.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<toml::Table>().to_string())
+    }
+
+    fn read_settings(&self, text: &str) -> Result<Changes, Fault> {
+        let file = DeTable::parse(text)?.into_inner();
+        let version = file.get("version").ok_or(Fault(None, format!("it lacks the line `version = {VERSION}`")))?;
+        match i64::deserialize(ValueDeserializer::from(version.clone()))? {
+            VERSION => {}
+            other => {
+                return Err(Fault(Some(version.span()), format!("this program reads version {VERSION}, not {other}")));
+            }
+        }
+        let mut changes = Changes::default();
+        for (key, section) in &file {
+            check_key(key, ["version", "enabled", "settings"])?;
+            match (&**key.get_ref(), section.get_ref()) {
+                ("version", _) => {}
+                ("enabled", DeValue::Table(switches)) => {
+                    for (name, value) in switches {
+                        check_key(name, self.all_nodes().into_iter().map(|node| &*node.name))?;
+                        changes.switches.push((
+                            name.get_ref().to_string(),
+                            bool::deserialize(ValueDeserializer::from(value.clone()))?,
+                        ));
+                    }
+                }
+                (_, DeValue::Table(values)) => {
+                    for (name, value) in values {
+                        changes.values.push(self.read_value(name, value)?);
+                    }
+                }
+                (key, _) => return Err(Fault(Some(section.span()), format!("`{key}` must be a table"))),
+            }
+        }
+        Ok(changes)
+    }
+
+    fn read_value(&self, name: &Spanned<impl AsRef<str>>, value: &Parsed<'_>) -> Result<(usize, Value), Fault> {
+        let settings = self
+            .resources
+            .entries
+            .iter()
+            .enumerate()
+            .filter_map(|(index, entry)| Some((index, &*entry.name, entry.codec?)));
+        let position = check_key(name, settings.clone().map(|(_, name, _)| name))?;
+        let (index, _, codec) = settings.clone().nth(position).expect("the name was found");
+        let loaded = (codec.load)(value.clone())?;
+        check_against(value, (codec.save)(&*loaded).map_err(|cause| Fault(Some(value.span()), cause))?.as_ref())?;
+        Ok((index, loaded))
+    }
+}
+
+/// The place of `key` among the `known` ones.
+fn check_key<'a>(key: &Spanned<impl AsRef<str>>, known: impl IntoIterator<Item = &'a str>) -> Result<usize, Fault> {
+    let (name, known) = (key.get_ref().as_ref(), Vec::from_iter(known));
+    let unknown =
+        || Fault(Some(key.span()), format!("unknown key {name:?}{}", Nearest::to(name, known.iter().copied())));
+    known.iter().position(|known| *known == name).ok_or_else(unknown)
+}
+
+/// Finds numbers out of range, and the keys that serde passed over: those that are not in what the
+/// loaded value saves as.
+fn check_against(given: &Parsed<'_>, saved: Option<&toml::Value>) -> Result<(), Fault> {
+    match given.get_ref() {
+        DeValue::Table(table) => table.iter().try_for_each(|(key, value)| {
+            let saved = saved.and_then(toml::Value::as_table);
+            saved.map(|saved| check_key(key, saved.keys().map(String::as_str))).transpose()?;
+            check_against(value, saved.and_then(|saved| saved.get(&**key.get_ref())))
+        }),
+        DeValue::Array(values) => (0..)
+            .zip(values.iter())
+            .try_for_each(|(index, value)| check_against(value, saved.and_then(|saved| saved.get::<usize>(index)))),
+        _ => match saved {
+            Some(&toml::Value::Float(number)) if !in_range(&[number as f32]) => {
+                Err(Fault(Some(given.span()), format!("{number} is not a number between -1e15 and 1e15")))
+            }
+            _ => Ok(()),
+        },
+    }
+}

@@ -1,0 +1,96 @@
+//! Resources that shaders know by name. One list gives both their WGSL and their layout.
+
+use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
+
+use super::{Field, declare_struct};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum BindingKind {
+    Texture {
+        sample_type: TextureSampleType,
+        multisampled: bool,
+    },
+    Cube,
+    Constants(&'static [Field]),
+    /// Read-only storage of this WGSL type.
+    Buffer(&'static str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Binding {
+    pub(crate) name: &'static str,
+    pub(crate) kind: BindingKind,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Bindings(pub(crate) Vec<Binding>);
+
+impl Bindings {
+    /// An `@if` flag for each, such as `HAS_FOG`.
+    pub(crate) fn features(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|binding| format!("HAS_{}", binding.name.to_uppercase()))
+    }
+
+    pub(crate) fn types(&self) -> impl Iterator<Item = (wgpu::ShaderStages, BindingType)> {
+        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let type_of = move |binding: &Binding| match binding.kind {
+            BindingKind::Texture { sample_type, multisampled } => {
+                BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled }
+            }
+            BindingKind::Cube => BindingType::Texture {
+                sample_type: TextureSampleType::Float { filterable: true },
+                view_dimension: TextureViewDimension::Cube,
+                multisampled: false,
+            },
+            BindingKind::Constants(_) => buffer(wgpu::BufferBindingType::Uniform),
+            BindingKind::Buffer(_) => buffer(wgpu::BufferBindingType::Storage { read_only: true }),
+        };
+        self.0.iter().map(move |binding| (wgpu::ShaderStages::VERTEX_FRAGMENT, type_of(binding)))
+    }
+
+    /// Their declarations, numbered from `first`, with functions that read each texture.
+    pub(crate) fn wgsl(&self, group: u32, first: u32) -> String {
+        let declare = |(binding, Binding { name, kind }): (u32, &Binding)| {
+            let var = format!("@group({group}) @binding({binding}) var");
+            match *kind {
+                BindingKind::Texture { sample_type, multisampled } => {
+                    texture_wgsl(&var, name, sample_type, multisampled)
+                }
+                BindingKind::Cube => format!(
+                    "{var} {name}: texture_cube<f32>;\n\
+                     fn {name}_at(direction: vec3f, level: f32) -> vec4f {{ \
+                         return textureSampleLevel({name}, {SAMPLER}, direction, level); }}\n"
+                ),
+                BindingKind::Constants(fields) => {
+                    format!("{}{var}<uniform> {name}: {name}_type;\n", declare_struct(&format!("{name}_type"), fields))
+                }
+                BindingKind::Buffer(wgsl_type) => format!("{var}<storage> {name}: {wgsl_type};\n"),
+            }
+        };
+        (first..).zip(&self.0).map(declare).collect()
+    }
+}
+
+const SAMPLER: &str = "renderq::view::linear_sampler";
+
+/// The functions are the same for every format and sample count, so one shader serves them all.
+fn texture_wgsl(var: &str, name: &str, sample_type: TextureSampleType, multisampled: bool) -> String {
+    let (texture, texel) = match sample_type {
+        TextureSampleType::Depth if multisampled => ("texture_depth_multisampled_2d", "f32"),
+        TextureSampleType::Depth => ("texture_depth_2d", "f32"),
+        TextureSampleType::Float { .. } => ("texture_2d<f32>", "vec4f"),
+        TextureSampleType::Uint => ("texture_2d<u32>", "vec4u"),
+        TextureSampleType::Sint => ("texture_2d<i32>", "vec4i"),
+    };
+    let at_uv = match sample_type {
+        TextureSampleType::Float { filterable: true } => format!("textureSampleLevel({name}, {SAMPLER}, uv, 0)"),
+        _ => format!("{name}_texel(vec2i(uv * {name}_size()))"),
+    };
+    format!(
+        "{var} {name}: {texture};\n\
+         fn {name}_size() -> vec2f {{ return vec2f(textureDimensions({name})); }}\n\
+         fn {name}_texel(at: vec2i) -> {texel} {{ \
+             return textureLoad({name}, clamp(at, vec2i(0), vec2i(textureDimensions({name})) - 1), 0); }}\n\
+         fn {name}_at(uv: vec2f) -> {texel} {{ return {at_uv}; }}\n"
+    )
+}

@@ -1,0 +1,23 @@
+import renderq::atmosphere::through_fog;
+import renderq::gbuffer::{GBuffer, unpack};
+import renderq::inputs::{color_texel, depth_texel, light_texel, shape_texel};
+import renderq::lighting::shade;
+import renderq::screen::Pixel;
+import renderq::view::{BRIGHTEST, for_target, relative_at};
+
+@fragment
+fn fragment(pixel: Pixel) -> @location(0) vec4f {
+    let at = vec2i(pixel.position.xy);
+    let depth = depth_texel(at);
+    // The background stays as it was cleared.
+    if depth == 0 {
+        discard;
+    }
+    let packed = GBuffer(color_texel(at), shape_texel(at), light_texel(at));
+    let relative = relative_at(pixel.uv, depth);
+    var light = packed.light.rgb;
+    if packed.light.a > 0 {
+        light = shade(unpack(packed), relative, pixel.position.xy);
+    }
+    return vec4f(for_target(through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), relative)), 1);
+}

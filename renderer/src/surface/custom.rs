@@ -1,0 +1,177 @@
+//! A game's own kinds of material.
+
+use std::marker::PhantomData;
+
+use super::{Coverage, Needs, Shading, SurfaceEffect, own_module};
+use crate::shader::{Binding, BindingKind, Bindings, Edits, Program};
+use crate::{
+    DepthStencil, EffectBindings, Field, Material, MetaEffect, Parameters, SceneError, Shader, ShaderError,
+    ShaderStruct, TextureBinding, gpu,
+};
+
+/// What a [`CustomMaterial`] has besides its shader and parameters.
+#[derive(Clone, Default)]
+pub struct CustomMaterialDescriptor<'a> {
+    /// The names of its textures. `bark` is read with `bark_at(material, uv)`, or in either stage
+    /// with `bark_at_level(material, uv, level)`.
+    pub textures: &'a [&'static str],
+    /// Storage buffers, each with its name and its WGSL type, such as `array<f32>`.
+    pub buffers: &'a [(&'static str, &'static str, &'a wgpu::Buffer)],
+    /// Values that all its objects share, under the name `globals`.
+    pub globals: Option<&'a dyn AnyGlobals>,
+    /// If the shader has a `displace` function, the farthest that it moves a vertex along any axis,
+    /// in world units. Objects' bounds grow by this much.
+    pub displacement: Option<f32>,
+    /// The `@if` flags of its shader that are on, so that one file can serve several kinds.
+    pub features: &'a [&'static str],
+    /// Whether light falls on it.
+    pub shading: Shading,
+    /// What its opacity means.
+    pub coverage: Coverage,
+    /// Whether its back is drawn too.
+    pub double_sided: bool,
+    /// Its depth test, bias and stencil. With more than a bias changed, it is drawn only by passes
+    /// that ask for colour.
+    pub depth: DepthStencil,
+    /// Its [sort priority](crate::PipelineSpec::priority). Unless 0, the same holds.
+    pub priority: i16,
+}
+
+/// A kind of material made of a WGSL `surface` function, perhaps a `displace` function, and a Rust
+/// struct `P` of at most 112 bytes. Every standard pass can draw it.
+///
+/// ```
+/// use renderq_renderer::{glam::Vec3, *};
+///
+/// shader_struct! {
+///     struct Stripes { color: Vec3, per_metre: f32 }
+/// }
+///
+/// let shader = Shader::new("stripes", "
+///     import renderq::own::parameters;
+///     import renderq::surface::{Point, Surface, plain_surface};
+///
+///     fn surface(point: Point) -> Surface {
+///         let stripes = parameters(point.material);
+///         var out = plain_surface(point);
+///         out.base_color = stripes.color * step(0.5, fract(point.position.y * stripes.per_metre));
+///         return out;
+///     }
+/// ");
+/// # let (device, queue) = wgpu::Device::noop(&Default::default());
+/// # let mut scene = Scene::new(&device, &queue);
+/// let striped = CustomMaterial::<Stripes>::new(&device, shader, &Default::default())?;
+/// let wasp = scene.add_material(striped.with(&Stripes { color: Vec3::new(1.0, 0.7, 0.0), per_metre: 40.0 }, []))?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct CustomMaterial<P> {
+    effects: MetaEffect,
+    parameters: PhantomData<fn(P)>,
+}
+
+impl<P: ShaderStruct> CustomMaterial<P> {
+    /// Checks the shader against `P` and the descriptor. It is an error for it to use a parameter,
+    /// texture, buffer or global that they lack, or as another type than they give.
+    pub fn new(
+        device: &wgpu::Device,
+        shader: Shader,
+        descriptor: &CustomMaterialDescriptor<'_>,
+    ) -> Result<Self, ShaderError> {
+        let &CustomMaterialDescriptor { textures, buffers, globals, displacement, .. } = descriptor;
+        let refusal = |cause: String| Err(ShaderError { shader: shader.name().into(), line: None, cause });
+        if textures.len() > Material::TEXTURES {
+            return refusal(format!("it has {} textures, and a material holds {}", textures.len(), Material::TEXTURES));
+        } else if displacement.is_some_and(|margin| !(0.0..=1e15).contains(&margin)) {
+            return refusal("its displacement is not a distance".into());
+        }
+
+        let storage = buffers
+            .iter()
+            .map(|&(name, wgsl_type, buffer)| (Binding { name, kind: BindingKind::Buffer(wgsl_type) }, buffer));
+        let uniform = globals.map(|globals| {
+            (Binding { name: "globals", kind: BindingKind::Constants(globals.fields()) }, globals.buffer())
+        });
+        let (bindings, buffers): (Vec<_>, Vec<_>) = storage.chain(uniform).unzip();
+        let bindings = Bindings(bindings);
+        let bind = || {
+            let layout = gpu::layouts::layout(device, shader.name(), bindings.types());
+            let resources = buffers.iter().map(|buffer| buffer.as_entire_binding());
+            EffectBindings { group: gpu::bind_group(device, shader.name(), &layout, resources), layout }
+        };
+        let own_bindings = match gpu::checked(device, || (!buffers.is_empty()).then(bind)) {
+            Ok(own_bindings) => own_bindings,
+            Err(cause) => return refusal(cause),
+        };
+
+        let needs = Needs {
+            features: [&["CUSTOM", "NORMALS", "TANGENTS", "UVS"], descriptor.features].concat(),
+            material_textures: !textures.is_empty(),
+        };
+        let effect = SurfaceEffect {
+            own: own_module(P::FIELDS, textures, &bindings),
+            user: shader,
+            for_color: needs.clone(),
+            for_mask: needs,
+            shading: descriptor.shading,
+            coverage: descriptor.coverage,
+            double_sided: descriptor.double_sided,
+            displacement,
+            depth: descriptor.depth.clone(),
+            priority: descriptor.priority,
+            bindings: own_bindings,
+        };
+        let spec = effect.spec("COLOR", None);
+        Program::from_spec(&spec, &Edits::default()).check()?;
+        Ok(Self { effects: MetaEffect::new(effect), parameters: PhantomData })
+    }
+
+    /// A material of this kind, with textures in the descriptor's order. Any left out are white.
+    pub fn with<const N: usize>(&self, parameters: &P, textures: [TextureBinding; N]) -> Material {
+        const { assert!(N <= Material::TEXTURES, "a material holds 8 textures") };
+        let textures = std::array::from_fn(|slot| textures.get(slot).copied());
+        Material { effects: self.effects.clone(), parameters: Parameters::new(parameters), textures }
+    }
+}
+
+/// Values that a game sets for each frame, and any number of kinds of material read.
+pub struct Globals<G> {
+    buffer: wgpu::Buffer,
+    bytes: Vec<u8>,
+    values: PhantomData<fn(G)>,
+}
+
+impl<G: ShaderStruct> Globals<G> {
+    /// Globals that are all zero.
+    pub fn new(device: &wgpu::Device) -> Self {
+        let bytes = vec![0; Field::total_bytes(G::FIELDS)];
+        let buffer = gpu::buffer(device, "globals", bytes.len() as u64, wgpu::BufferUsages::UNIFORM);
+        Self { buffer, bytes, values: PhantomData }
+    }
+
+    /// Sets them for all that is submitted from now on.
+    pub fn set(&mut self, queue: &wgpu::Queue, values: &G) -> Result<(), SceneError> {
+        if !values.write(&mut self.bytes) {
+            return Err(SceneError::OutOfRange("globals"));
+        }
+        queue.write_buffer(&self.buffer, 0, &self.bytes);
+        Ok(())
+    }
+}
+
+/// [`Globals`] of any type.
+pub trait AnyGlobals {
+    /// The fields of their struct.
+    fn fields(&self) -> &'static [Field];
+    /// Where they are on the device.
+    fn buffer(&self) -> &wgpu::Buffer;
+}
+
+impl<G: ShaderStruct> AnyGlobals for Globals<G> {
+    fn fields(&self) -> &'static [Field] {
+        G::FIELDS
+    }
+
+    fn buffer(&self) -> &wgpu::Buffer {
+        &self.buffer
+    }
+}

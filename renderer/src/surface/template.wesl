@@ -1,0 +1,150 @@
+// The entry points around a material's `surface` and `displace` functions, for one purpose:
+// COLOR, GBUFFER, VELOCITY or DEPTH.
+
+import renderq::atmosphere::through_fog;
+import renderq::gbuffer::{GBuffer, pack_lit, pack_unlit};
+import renderq::lighting::shade;
+import renderq::object::{
+    Transform, object_material, object_parameters, object_tint, object_transform, previous_transform,
+    relative_position, world_normal, world_tangent,
+};
+import renderq::surface::{Point, Surface, Vertex, unit};
+import renderq::view::{BRIGHTEST, for_target, screen_velocity, to_eye, view};
+
+struct Attributes {
+    @location(0) object: u32,
+    @location(1) position: vec3f,
+    @if(NORMALS) @location(2) normal: vec4f,
+    @if(TANGENTS) @location(3) tangent: vec4f,
+    @if(UVS) @location(4) uv: vec2f,
+    @if(SHADED || DISPLACED) @location(5) color: vec4f,
+    @if(EXTRA_0) @location(6) extra_0: vec4f,
+    @if(EXTRA_1) @location(7) extra_1: vec4f,
+    @if(EXTRA_2) @location(8) extra_2: vec4f,
+    @if(EXTRA_3) @location(9) extra_3: vec4f,
+}
+
+struct Varyings {
+    @builtin(position) @invariant clip: vec4f,
+    @if(SHADED) @location(0) @interpolate(flat) material: u32,
+    @if(SHADED) @location(1) color: vec4f,
+    @if(SHADED) @location(2) relative: vec3f,
+    @if(SHADED && NORMALS) @location(3) normal: vec3f,
+    @if(SHADED && TANGENTS) @location(4) tangent: vec4f,
+    @if(SHADED && UVS) @location(5) uv: vec2f,
+    @if(SHADED && CUSTOM) @location(6) @interpolate(flat) parameters: vec4f,
+    @if(EXTRA_0) @location(7) extra_0: vec4f,
+    @if(EXTRA_1) @location(8) extra_1: vec4f,
+    @if(EXTRA_2) @location(9) extra_2: vec4f,
+    @if(EXTRA_3) @location(10) extra_3: vec4f,
+    @if(VELOCITY) @location(11) now: vec4f,
+    @if(VELOCITY) @location(12) before: vec4f,
+}
+
+@vertex
+fn vertex(in: Attributes) -> Varyings {
+    let transform = object_transform(in.object);
+    let relative = placed(in, transform, view.time);
+    var out: Varyings;
+    out.clip = view.clip_from_relative * vec4f(relative, 1);
+    @if(SHADED) {
+        out.material = object_material(in.object);
+        out.color = in.color * object_tint(in.object);
+        out.relative = relative;
+    }
+    @if(SHADED && NORMALS) { out.normal = world_normal(transform, in.normal.xyz); }
+    @if(SHADED && TANGENTS) { out.tangent = world_tangent(transform, in.tangent); }
+    @if(SHADED && UVS) { out.uv = in.uv; }
+    @if(SHADED && CUSTOM) { out.parameters = object_parameters(in.object); }
+    @if(EXTRA_0) { out.extra_0 = in.extra_0; }
+    @if(EXTRA_1) { out.extra_1 = in.extra_1; }
+    @if(EXTRA_2) { out.extra_2 = in.extra_2; }
+    @if(EXTRA_3) { out.extra_3 = in.extra_3; }
+    @if(VELOCITY) {
+        out.now = out.clip;
+        out.before = view.previous_clip_from_relative * vec4f(placed(in, previous_transform(in.object), view.previous_time), 1);
+    }
+    return out;
+}
+
+// Where a vertex is at a time, relative to the eye.
+fn placed(in: Attributes, transform: Transform, time: f32) -> vec3f {
+    var relative = relative_position(transform, in.position);
+    @if(DISPLACED) {
+        var extra: array<vec4f, 4>;
+        @if(EXTRA_0) { extra[0] = in.extra_0; }
+        @if(EXTRA_1) { extra[1] = in.extra_1; }
+        @if(EXTRA_2) { extra[2] = in.extra_2; }
+        @if(EXTRA_3) { extra[3] = in.extra_3; }
+        relative += renderq::user::displace(Vertex(
+            in.position, relative + view.eye, world_normal(transform, in.normal.xyz), in.uv, in.color, extra,
+            transform.origin + view.eye, object_parameters(in.object), object_material(in.object), time,
+        ));
+    }
+    return relative;
+}
+
+@if(SHADED)
+fn evaluate(in: Varyings, is_front: bool) -> Surface {
+    var point: Point;
+    point.position = in.relative + view.eye;
+    point.relative = in.relative;
+    point.color = in.color;
+    point.material = in.material;
+    point.is_front = is_front;
+    @if(NORMALS) {
+        // A mesh without normals gets those of its triangles.
+        let plane = cross(dpdx(in.relative), dpdy(in.relative));
+        let flat = plane * sign(dot(plane, to_eye(in.relative)));
+        point.normal = unit(select(in.normal * select(-1.0, 1.0, is_front), flat, all(in.normal == vec3f(0))));
+    }
+    @if(TANGENTS) { point.tangent = in.tangent; }
+    @if(UVS) { point.uv = in.uv; }
+    @if(CUSTOM) { point.object_parameters = in.parameters; }
+    @if(EXTRA_0) { point.extra[0] = in.extra_0; }
+    @if(EXTRA_1) { point.extra[1] = in.extra_1; }
+    @if(EXTRA_2) { point.extra[2] = in.extra_2; }
+    @if(EXTRA_3) { point.extra[3] = in.extra_3; }
+
+    var surface: Surface = renderq::user::surface(point);
+    @if(MASKED) {
+        if surface.opacity < surface.cutoff {
+            discard;
+        }
+    }
+    surface.metallic = saturate(surface.metallic);
+    surface.roughness = saturate(surface.roughness);
+    surface.emissive = clamp(surface.emissive, vec3f(0), vec3f(BRIGHTEST));
+    // No surface reflects more light than it gets, and the G-buffer could not hold one that did.
+    @if(LIT) { surface.base_color = saturate(surface.base_color); }
+    return surface;
+}
+
+@if(COLOR) @fragment
+fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    let surface = evaluate(in, is_front);
+    var light = surface.base_color + surface.emissive;
+    @if(LIT) { light = shade(surface, in.relative, in.clip.xy); }
+    var opacity = 1.0;
+    @if(BLENDED) { opacity = saturate(surface.opacity); }
+    return vec4f(for_target(through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), in.relative)), 1) * opacity;
+}
+
+@if(GBUFFER) @fragment
+fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> GBuffer {
+    let surface = evaluate(in, is_front);
+    var packed = pack_unlit(clamp(surface.base_color + surface.emissive, vec3f(0), vec3f(BRIGHTEST)));
+    @if(LIT) { packed = pack_lit(surface); }
+    return packed;
+}
+
+@if(VELOCITY) @fragment
+fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    @if(MASKED) { _ = evaluate(in, is_front); }
+    return vec4f(screen_velocity(in.now, in.before), 0, 1);
+}
+
+@if(DEPTH && MASKED) @fragment
+fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) {
+    _ = evaluate(in, is_front);
+}
