@@ -39,4 +39,5 @@ pub use workers::start_workers;
 #[cfg(all(doctest, feature = "window"))]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/recipes.md")]
 struct Manual;
