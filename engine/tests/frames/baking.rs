@@ -8,11 +8,15 @@ fn copy() -> ScreenEffect {
     ScreenEffect::new(Shader::new("copy", ""), [Input::texture("source")])
 }
 
-/// The message for the forward recipe with `node` before tone mapping, and a few more resources.
+/// The message for the forward recipe with `node` before `display`, and a few more resources.
 fn refusal(node: Node) -> String {
     let mut recipe = Recipe::forward();
     let target = RenderTarget::new(TextureFormat::Rgba8Unorm);
     recipe.resources.add("spare", target);
+    recipe.resources.add("trail", RenderTarget { is_persistent: true, ..target });
+    ["fat", "fatter"]
+        .into_iter()
+        .for_each(|name| recipe.resources.add(name, RenderTarget::new(TextureFormat::Rgba32Float)));
     recipe.resources.add("small", target.sized(TargetSize::Relative(0.5)));
     recipe.resources.add("nothing", target.sized(TargetSize::Relative(0.0)));
     recipe.resources.add("blocks", RenderTarget::new(TextureFormat::Bc1RgbaUnorm));
@@ -20,7 +24,7 @@ fn refusal(node: Node) -> String {
         "beyond",
         RenderTarget { clear: Some(Vec4::splat(2.0)), ..RenderTarget::new(TextureFormat::Depth32Float) },
     );
-    recipe.set_enabled("msaa", true).and(recipe.insert_before("tone mapping", node)).unwrap();
+    recipe.set_enabled("msaa", true).and(recipe.insert_before("display", node)).unwrap();
     RenderingProcess::new(&GPU.device, recipe).bake().unwrap_err().to_string()
 }
 
@@ -33,6 +37,11 @@ fn each_fault_names_its_pass_and_its_resource() {
     let two_colors = || with_outputs(&[Output::Color; 2]);
     let late = || with_outputs(&[Output::Color, Output::Depth]).writes(["hdr", "depth"]);
     let cases = [
+        (mine().reads(["trail"]).filters("trail"), r#""mine" uses "trail", which has a history"#),
+        (
+            with_outputs(&[Output::Color; 3]).writes(["hdr", "fat", "fatter"]),
+            r#""mine" uses "fatter", which has more bytes per pixel"#,
+        ),
         (Node::group("bloom", []), r#"two passes or groups are named "bloom""#),
         (
             mine().reads(["dpeth"]).writes(["hdr"]),
@@ -63,7 +72,6 @@ fn each_fault_names_its_pass_and_its_resource() {
         ),
         (mine().reads(["hdr"]).writes(["hdr"]), r#""mine" both reads and writes "hdr""#),
         (two_colors().writes(["hdr", "hdr"]), r#""mine" has "hdr" as two of its outputs"#),
-        (mine().reads([SCREEN]).writes(["hdr"]), r#""mine" reads the screen"#),
         (two_colors().writes(["hdr", "small"]), r#""mine" draws into ["hdr", "small"], which differ in size"#),
         (mine().reads(["hdr"]).writes(["nothing"]), r#""mine" uses "nothing", which has an impossible size"#),
         (
@@ -97,10 +105,12 @@ fn a_failed_bake_fails_the_frame_until_the_recipe_is_mended() {
     }
     stage.recipe().push(Node::group("thrice", []).multisamples("depth", 3));
     assert!(matches!(stage.try_render(), Err(FrameError::Bake(BakeError::Target { .. }))));
-    drop(stage.recipe().remove("thrice").unwrap());
-    ["tone mapping", "final"].into_iter().for_each(|name| stage.switch(name, false));
+    drop(stage.recipe().replace("thrice", Node::pass("mine", copy()).reads([SCREEN]).writes(["hdr"])).unwrap());
+    assert_eq!(stage.try_render(), Err(BakeError::ScreenRead { pass: "mine".into() }.into()));
+    drop(stage.recipe().remove("mine").unwrap());
+    ["display", "final"].into_iter().for_each(|name| stage.switch(name, false));
     assert_eq!(stage.try_render(), Err(BakeError::ScreenNotWritten.into()));
-    stage.switch("tone mapping", true);
+    stage.switch("display", true);
     stage.picture().assert_shows(0.0, 0.0, RED);
 }
 

@@ -134,6 +134,8 @@ fn depth_test_bias_and_priority_decide_what_is_on_top_in_both_recipes() {
         );
         stage.pane(plain(BLUE, CustomMaterialDescriptor { depth: decal, ..flat() }), at(0.0, 0.0, -0.01));
         stage.pane(unlit(RED), scaled(6.0, 2.0, 1.0));
+        let sky = DepthStencil { compare: CompareFunction::Always, write: false, ..Default::default() };
+        stage.pane(plain(WHITE, CustomMaterialDescriptor { depth: sky, priority: -1, ..flat() }), at(2.0, -1.0, 5.0));
         stage.pane(
             plain(GREEN, CustomMaterialDescriptor { coverage: Coverage::Blended, priority: -1, ..flat() }),
             at(2.0, 3.0, 5.0),
@@ -142,6 +144,8 @@ fn depth_test_bias_and_priority_decide_what_is_on_top_in_both_recipes() {
         let picture = stage.picture();
         picture.assert_shows(-2.0, 0.0, GREEN);
         picture.assert_shows(0.0, 0.0, BLUE);
+        picture.assert_shows(2.0, -0.7, RED);
+        picture.assert_shows(2.0, -1.3, WHITE);
         picture.assert_shows(2.0, 3.0, BLUE * 0.5 + GREEN * 0.25);
     }
 }
@@ -193,4 +197,25 @@ fn a_shader_that_disagrees_with_its_struct_is_refused_at_its_line() {
     let undefined =
         kind(surface("", ""), &CustomMaterialDescriptor { displacement: Some(1.0), ..flat() }).err().unwrap();
     assert!(undefined.shader == "mine.wesl" && undefined.cause.contains("displace"), "{undefined}");
+}
+
+#[test]
+fn buffers_that_are_too_small_or_too_many_are_refused_at_registration() {
+    let (device, _queue) = pollster::block_on(GPU.adapter.request_device(&Default::default())).unwrap();
+    let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+        label: None,
+        size: 16,
+        usage: wgpu::BufferUsages::STORAGE,
+        mapped_at_creation: false,
+    });
+    let is_accepted = |buffers: &[_]| {
+        CustomMaterial::<()>::new(
+            &device,
+            Shader::new("mine", surface("", "")),
+            &CustomMaterialDescriptor { buffers, ..flat() },
+        )
+        .is_ok()
+    };
+    let three = ["a", "b", "c"].map(|name| (name, "array<vec4f>", &buffer));
+    assert!(is_accepted(&three[..2]) && !is_accepted(&three) && !is_accepted(&[("a", "array<vec4f, 2>", &buffer)]));
 }

@@ -102,6 +102,29 @@ fn a_moving_camera_blurs_unless_it_cuts_or_follows() {
 }
 
 #[test]
+fn other_processes_that_draw_the_scene_do_not_take_its_motion() {
+    let mut stage = Stage::new();
+    let (pane, mut minimap) = (stage.pane(unlit(WHITE), Affine3A::IDENTITY), RenderingProcess::forward(&GPU.device));
+    stage.switch("motion blur", true);
+    stage.render();
+    for x in [1.0, 2.0] {
+        stage.scene.set_transform(pane, at(x, 0.0, 0.0)).unwrap();
+        minimap.render(&mut stage.scene, std::slice::from_ref(&stage.view)).unwrap();
+        assert!(greys(&stage.picture()) > 100);
+    }
+}
+
+#[test]
+fn with_tone_mapping_off_the_picture_is_shown_as_it_is() {
+    let mut stage = Stage::new();
+    *stage.recipe() = Recipe::forward();
+    stage.pane(unlit(WHITE), Affine3A::IDENTITY);
+    let [without, with] = off_and_on(&mut stage, "tone mapping");
+    without.assert_shows(0.0, 0.0, WHITE);
+    with.assert_shows(0.0, 0.0, WHITE * 0.869);
+}
+
+#[test]
 fn a_dropped_frame_leaves_no_lasting_blur() {
     let mut stage = Stage::new();
     let pane = stage.pane(unlit(WHITE), Affine3A::IDENTITY);
@@ -151,6 +174,8 @@ fn fog_thickens_with_distance_and_depth_on_opaque_and_translucent_objects() {
     picture.assert_shows(2.0, 0.0, (fogged(RED, 20.0, 0.0) + fogged(GREEN, 4.0, 0.0)) / 2.0);
     picture.assert_shows(0.5, 3.0, fogged(BLACK, 100.0, 3.0));
     stage.switch("fog", false);
+    stage.picture().assert_shows(-1.0, 0.0, RED);
+    drop(stage.recipe().remove("fog").unwrap());
     stage.picture().assert_shows(-1.0, 0.0, RED);
 }
 

@@ -46,7 +46,7 @@ fn a_recipe_that_draws_straight_into_such_a_target_does_too() {
     let mut stage = Stage::new();
     *stage.recipe() = Recipe::default();
     stage.recipe().resources.add("depth", RenderTarget::new(TextureFormat::Depth32Float));
-    stage.recipe().push(Node::pass("opaque", OpaquePass::default()).writes([SCREEN, "depth"]));
+    stage.recipe().push(Node::pass("opaque", OpaquePass).writes([SCREEN, "depth"]));
     stage.pane(unlit(ORANGE), Affine3A::IDENTITY);
     stage.view.target =
         target(&texture(TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT, &[]), None, 0);

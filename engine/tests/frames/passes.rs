@@ -111,12 +111,7 @@ impl<P: RenderingPass> RenderingPass for Rendezvous<P> {
 #[test]
 fn two_passes_record_at_the_same_time_and_run_in_order() {
     let (mut stage, meeting) = (Stage::new(), Arc::default());
-    drop(
-        stage
-            .recipe()
-            .replace("opaque", Node::pass("opaque", Rendezvous(OpaquePass::default(), Arc::clone(&meeting))))
-            .unwrap(),
-    );
+    drop(stage.recipe().replace("opaque", Node::pass("opaque", Rendezvous(OpaquePass, Arc::clone(&meeting)))).unwrap());
     drop(
         stage.recipe().replace("transparent", Node::pass("transparent", Rendezvous(TransparentPass, meeting))).unwrap(),
     );

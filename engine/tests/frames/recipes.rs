@@ -33,7 +33,7 @@ fn one_pass_serves_twice_with_other_bindings_and_filters_chain_in_any_subset() {
         stage.recipe().resources.add(name, Paint { color });
         stage
             .recipe()
-            .insert_before("tone mapping", Node::pass(name, halfway.clone()).reads(["hdr", name]).filters("hdr"))
+            .insert_before("display", Node::pass(name, halfway.clone()).reads(["hdr", name]).filters("hdr"))
             .unwrap();
     }
     stage.picture().assert_shows(0.0, 0.0, (RED + GREEN) * 0.25 + BLUE * 0.5);

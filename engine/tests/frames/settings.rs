@@ -93,6 +93,7 @@ fn a_bad_file_gives_its_line_and_cause_and_changes_nothing() {
         (format!("{good}[setting.bloom]"), Some(6), "did you mean \"settings\""),
         (format!("{good}softness ="), Some(6), ""),
         (good.replace("fog", "frog"), Some(3), "did you mean \"fog\""),
+        (good.replace("fog", "opaque"), Some(3), "unknown key"),
         (good.replace("true", "1"), Some(3), "boolean"),
         (good.replace("version = 1", "version = 2"), Some(1), "version 1, not 2"),
         (good.replace("version = 1", ""), None, "version = 1"),

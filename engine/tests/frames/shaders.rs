@@ -105,3 +105,17 @@ fn a_saved_shader_reloads_and_a_broken_one_keeps_the_last_good_version() {
     save("out.base_color = vec3f(0, 0, 1);");
     stage.picture().assert_shows(0.0, 0.0, BLUE);
 }
+
+#[test]
+fn a_broken_save_is_caught_while_its_objects_are_out_of_view() {
+    let (path, mut stage) = (crate::settings::scratch_file("unseen.wesl"), Stage::new());
+    std::fs::write(&path, surface("", "")).unwrap();
+    stage.process.settings.shader_reload = Some(Duration::ZERO);
+    let kind = CustomMaterial::<()>::new(&GPU.device, Shader::load(&path).unwrap(), &flat()).unwrap();
+    let pane = stage.pane(kind.with(&(), []), at(50.0, 0.0, 0.0));
+    stage.render();
+    std::fs::write(&path, surface("oops", "")).unwrap();
+    assert_eq!(stage.render().shader_errors.len(), 1);
+    stage.scene.set_transform(pane, Affine3A::IDENTITY).unwrap();
+    stage.picture().assert_shows(0.0, 0.0, WHITE);
+}

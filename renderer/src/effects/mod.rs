@@ -3,7 +3,8 @@
 //! Each is a node and a settings resource of one name. Switch it with
 //! [`Recipe::set_enabled`](crate::Recipe::set_enabled), and tune it with
 //! [`Resources::get_mut`](crate::Resources::get_mut). Its `node` function adds its resources to a
-//! recipe of your own, which must have the targets `hdr` and `depth`.
+//! recipe of your own, which must have the full-size targets `hdr` and `depth`, and for two of them
+//! the [`DiscKernel`].
 
 mod ambient_occlusion;
 mod auto_exposure;
@@ -27,12 +28,24 @@ pub use fxaa::Fxaa;
 pub use motion_blur::{MotionBlur, velocity};
 pub use tone_mapping::{ToneCurve, ToneMapping};
 
+use crate::{RenderTarget, Resources, TargetSize};
+
 /// Adds light, and leaves alpha as it is.
 const ADD: wgpu::BlendState = {
     use wgpu::BlendFactor::{One, Zero};
     let color = wgpu::BlendComponent { src_factor: One, dst_factor: One, operation: wgpu::BlendOperation::Add };
     wgpu::BlendState { color, alpha: wgpu::BlendComponent { src_factor: Zero, ..color } }
 };
+
+/// The target through which automatic exposure reaches tone mapping. A recipe may have either alone.
+fn add_exposure(resources: &mut Resources) {
+    if resources.names().all(|name| name != "exposure") {
+        resources.add(
+            "exposure",
+            RenderTarget::new(wgpu::TextureFormat::R32Float).sized(TargetSize::Pixels(glam::UVec2::ONE)),
+        );
+    }
+}
 
 crate::shader_struct! {
     /// `disc kernel`: points spread evenly over the unit disc, for depth of field and occlusion.

@@ -12,7 +12,7 @@ mod staging;
 pub(crate) use column::{Column, Upload};
 pub(crate) use dirty::{DirtySet, RowGroup};
 pub(crate) use indirect::IndirectWriter;
-pub(crate) use previous::PreviousRows;
+pub(crate) use previous::{PreviousRows, Reader};
 pub(crate) use receipt::{Receipt, Receipts};
 pub(crate) use scatter::Scatter;
 pub(crate) use staging::Staging;
@@ -26,6 +26,9 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
         required_limits: wgpu::Limits {
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+            max_storage_buffers_per_shader_stage: offered.max_storage_buffers_per_shader_stage,
+            max_storage_buffers_in_vertex_stage: offered.max_storage_buffers_in_vertex_stage,
+            max_storage_buffers_in_fragment_stage: offered.max_storage_buffers_in_fragment_stage,
             max_texture_array_layers: offered.max_texture_array_layers,
             ..wgpu::Limits::defaults().using_resolution(offered.clone()).or_worse_values_from(&offered)
         },

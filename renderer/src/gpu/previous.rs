@@ -1,16 +1,34 @@
 //! The transforms of the frame before. The device copies them itself, so they cost the CPU only a
 //! list of what changed.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::dirty::RowGroup;
 use super::receipt::{Fate, Receipt};
 use super::{Upload, layouts};
+
+/// They are kept for this many uploads after a process last asked, since others may take turns.
+const IDLE_UPLOADS: u32 = 64;
+
+/// Tells apart the processes that draw one scene.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Reader(u64);
+
+impl Reader {
+    pub(crate) fn unique() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
 
 pub(crate) struct PreviousRows {
     pub(crate) buffer: wgpu::Buffer,
     /// The table that `buffer` trails, and the upload that last kept it in step.
     trails: Option<(wgpu::Buffer, Receipt)>,
-    /// The rows that changed in that upload.
+    /// The rows in which it differs from that table, and who has been shown the difference.
     behind: Vec<RowGroup>,
+    readers: Vec<Reader>,
+    idle_uploads: u32,
     lists: [Option<RowList>; 2],
     pipeline: Option<(wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
 }
@@ -30,29 +48,43 @@ impl PreviousRows {
             buffer: table(device, row_bytes as u64),
             trails: None,
             behind: Vec::new(),
+            readers: Vec::new(),
+            idle_uploads: IDLE_UPLOADS,
             lists: [None, None],
             pipeline: None,
         }
     }
 
-    /// Catches up with the last frame's changes. Call it before `current` gets this frame's.
-    pub(crate) fn catch_up(&mut self, current: &wgpu::Buffer, upload: &mut Upload<'_>) {
-        self.trails.take_if(|(table, receipt)| table != current || receipt.fate() == Fate::Lost);
-        if self.trails.is_some() {
-            let behind = std::mem::take(&mut self.behind);
-            self.copy(0, &behind, current, upload);
-            self.behind = behind;
-        }
-    }
-
-    /// Notes this frame's changes. New rows have no past, so they are copied at once.
-    pub(crate) fn follow(
+    /// Catches up with the last changes, if there are newer ones or `reader` has seen them. Call it
+    /// before `current` gets the `moved` rows.
+    pub(crate) fn catch_up(
         &mut self,
         current: &wgpu::Buffer,
         moved: &[RowGroup],
-        new: &[RowGroup],
+        reader: Option<Reader>,
         upload: &mut Upload<'_>,
     ) {
+        self.idle_uploads = if reader.is_some() { 0 } else { IDLE_UPLOADS.min(self.idle_uploads + 1) };
+        let is_idle = self.idle_uploads == IDLE_UPLOADS;
+        self.trails.take_if(|(table, receipt)| is_idle || table != current || receipt.fate() == Fate::Lost);
+        if !moved.is_empty() || reader.is_some_and(|reader| self.readers.contains(&reader)) {
+            let mut behind = std::mem::take(&mut self.behind);
+            if self.trails.is_some() {
+                self.copy(0, &behind, current, upload);
+            }
+            moved.clone_into(&mut behind);
+            self.behind = behind;
+            self.readers.clear();
+        }
+        self.readers.extend(reader);
+    }
+
+    /// Call it after `current` has its changes. New rows have no past, so they are copied at once.
+    pub(crate) fn follow(&mut self, current: &wgpu::Buffer, new: &[RowGroup], upload: &mut Upload<'_>) {
+        if self.idle_uploads == IDLE_UPLOADS {
+            self.lists = [None, None];
+            return;
+        }
         if self.trails.as_ref().is_some_and(|(table, _)| table == current) {
             self.copy(1, new, current, upload);
         } else {
@@ -63,12 +95,6 @@ impl PreviousRows {
             upload.encoder.copy_buffer_to_buffer(current, 0, &self.buffer, 0, None);
         }
         self.trails = Some((current.clone(), upload.receipt.clone()));
-        moved.clone_into(&mut self.behind);
-    }
-
-    /// Stops following, until it is next asked to.
-    pub(crate) fn pause(&mut self) {
-        (self.trails, self.lists) = (None, [None, None]);
     }
 
     fn copy(&mut self, list: usize, groups: &[RowGroup], current: &wgpu::Buffer, upload: &mut Upload<'_>) {

@@ -5,6 +5,7 @@ mod recorder;
 mod screen;
 
 use std::any::Any;
+use std::ops::RangeInclusive;
 
 pub use ports::{Input, Output};
 pub(crate) use ports::{InputKind, WriteConstants};
@@ -86,6 +87,8 @@ pub struct Visit {
     pub purpose: Purpose,
     /// Effects that also have a pipeline for this purpose are left out.
     pub unless: Option<Purpose>,
+    /// The [sort priorities](crate::PipelineSpec::priority) that it draws.
+    pub priorities: RangeInclusive<i16>,
     /// Whether its shaders call `previous_transform`. The scene keeps those only while one does.
     pub previous_transforms: bool,
     /// Whether it only speeds later passes up. It is then left out while they are
@@ -96,7 +99,15 @@ pub struct Visit {
 impl Visit {
     /// A visit for colour.
     pub fn new(step: RenderingStep, order: SortOrder) -> Self {
-        Self { step, order, purpose: Purpose::COLOR, unless: None, previous_transforms: false, is_dispensable: false }
+        Self {
+            step,
+            order,
+            purpose: Purpose::COLOR,
+            unless: None,
+            priorities: i16::MIN..=i16::MAX,
+            previous_transforms: false,
+            is_dispensable: false,
+        }
     }
 }
 

@@ -56,11 +56,16 @@ impl Input {
         Self::new(name, InputKind::Value { id: TypeId::of::<T>(), type_name: type_name::<T>(), constants: None })
     }
 
-    /// Lets the pass do without it while nothing writes or [enables](crate::Node::enables) it.
+    /// Lets the pass do without a target that nothing writes, or a value that no node
+    /// [enables](crate::Node::enables).
     /// Shaders test for an input named `fog` with `@if(HAS_FOG)`.
     #[must_use]
     pub fn optional(self) -> Self {
         Self { is_optional: true, ..self }
+    }
+
+    pub(crate) fn needs_enabling(&self) -> bool {
+        self.is_optional && matches!(self.kind, InputKind::Value { .. })
     }
 
     fn new(name: &'static str, kind: InputKind) -> Self {

@@ -19,7 +19,7 @@ use crate::{Input, Output, PassPlan, RenderingPass, Shader};
 /// ");
 /// let negative = ScreenEffect::new(shader, [Input::texture("source")]);
 /// let mut recipe = Recipe::forward();
-/// recipe.insert_before("tone mapping", Node::pass("negative", negative).reads(["hdr"]).filters("hdr"))?;
+/// recipe.insert_before("display", Node::pass("negative", negative).reads(["hdr"]).filters("hdr"))?;
 /// # Ok::<(), RecipeError>(())
 /// ```
 #[derive(Clone)]

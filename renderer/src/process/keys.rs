@@ -14,7 +14,7 @@ use crate::batch::{Batch, Bookmark, EffectId};
 use crate::handle::{SceneId, grown_to};
 use crate::material::BindingSetId;
 use crate::pass::DrawState;
-use crate::recipe::bake::Setup;
+use crate::recipe::bake::{Selection, Setup};
 use crate::sort::{DrawKey, DrawKeys, StateId};
 use crate::{Effect, PipelineSpec, Purpose, RenderableHandle, Scene, ScreenDraw, Variant, VertexLayout};
 
@@ -71,11 +71,11 @@ impl Occasion {
         pipelines: &mut Pipelines,
         groups: &mut EffectGroups,
     ) -> Option<Answer> {
-        let unless = self.setup.visit.and_then(|(_, _, unless)| unless);
+        let Selection { unless, priorities, .. } = self.setup.visit.as_ref()?;
         if unless.is_some_and(|purpose| batch.effect.pipeline(&Variant { purpose, ..variant.clone() }).is_some()) {
             return None;
         }
-        let mut spec = batch.effect.pipeline(&variant)?;
+        let mut spec = batch.effect.pipeline(&variant).filter(|spec| priorities.contains(&spec.priority))?;
         let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
         groups.owners.extend(group.as_ref().map(|_| Arc::downgrade(&batch.effect)));
         Some(Answer {
@@ -194,7 +194,7 @@ impl KeyTable {
     /// Gives keys to the batches that are new to this table.
     pub(super) fn update(&mut self, scene: &Scene, pipelines: &mut Pipelines) {
         let Self { occasion, bookmark, entries, .. } = self;
-        let Some((step, purpose, _)) = occasion.setup.visit else { return };
+        let Some(Selection { step, purpose, .. }) = occasion.setup.visit else { return };
         if scene.batches.outdates(*bookmark)
             || entries.effect_groups.owners.iter().any(|owner| owner.strong_count() == 0)
         {

@@ -19,7 +19,7 @@ use std::time::Instant;
 pub use settings::{MissingPipelines, ProcessSettings};
 pub use stats::{DrawnObject, FrameStats, Skipped, StageTimes};
 
-use crate::gpu::{Receipts, Scatter, Staging, Upload};
+use crate::gpu::{Reader, Receipts, Scatter, Staging, Upload};
 use crate::recipe::bake::Baked;
 use crate::recipe::{Edition, NodeKind};
 use crate::{BakeError, FrameError, Recipe, RenderQueue, Scene, Steps, View};
@@ -47,6 +47,7 @@ pub struct RenderingProcess {
     staging: Staging,
     scatter: Scatter,
     receipts: Receipts,
+    reader: Reader,
     command_buffers: Vec<wgpu::CommandBuffer>,
     stats: FrameStats,
 }
@@ -67,6 +68,7 @@ impl RenderingProcess {
             staging: Staging::new(device),
             scatter: Scatter::new(device),
             receipts: Receipts::new(),
+            reader: Reader::unique(),
             command_buffers: Vec::new(),
             stats: FrameStats::default(),
         }
@@ -193,10 +195,10 @@ impl RenderingProcess {
         self.stats = FrameStats::default();
         self.command_buffers.clear();
         self.lists.clear();
-        self.begin(scene)?;
         if let Some(interval) = self.settings.shader_reload {
-            self.pipelines.reload(interval, &mut self.stats.shader_errors);
+            self.stats.shader_errors.extend(self.pipelines.reload(interval, |id| self.lists.uses(id)).err());
         }
+        self.begin(scene)?;
         let mut uploads =
             self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("uploads") });
 
@@ -238,7 +240,7 @@ impl RenderingProcess {
             bytes: 0,
             reallocated: false,
         };
-        scene.synchronize(&mut upload, self.baked.needs_previous_transforms());
+        scene.synchronize(&mut upload, self.baked.needs_previous_transforms().then_some(self.reader));
         self.stats.uploaded_bytes = upload.bytes;
     }
 

@@ -33,18 +33,21 @@ pub(super) struct Pipelines {
     deliveries: (Sender<Delivery>, Receiver<Delivery>),
     /// Each shader file, with its time and length when it was last read.
     files: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
+    /// Their text then, good or not.
+    saved: shader::Edits,
     last_look: Option<Instant>,
 }
 
 impl Pipelines {
     pub(super) fn new(device: &wgpu::Device) -> Self {
-        let (known, wanted, files, last_look) = Default::default();
+        let (known, wanted, files, saved, last_look) = Default::default();
         Self {
             known,
             wanted,
             compiler: Compiler::new(device),
             deliveries: crossbeam::channel::unbounded(),
             files,
+            saved,
             last_look,
         }
     }
@@ -140,46 +143,50 @@ impl Pipelines {
         }
     }
 
-    /// Takes up the files that have been saved, if `interval` has passed since the last look. A
-    /// version that breaks a working pipeline is reported once, and not used.
-    pub(super) fn reload(&mut self, interval: Duration, errors: &mut Vec<ShaderError>) {
+    /// Takes up the files that have been saved, if `interval` has passed since the last look. They
+    /// are tried together, since they may depend on each other. If that breaks a pipeline, it is
+    /// reported once, and the last good versions stay.
+    pub(super) fn reload(
+        &mut self,
+        interval: Duration,
+        is_used: impl Fn(PipelineId) -> bool,
+    ) -> Result<(), ShaderError> {
         if self.files.is_empty() || self.last_look.is_some_and(|last| last.elapsed() < interval) {
-            return;
+            return Ok(());
         }
         self.last_look = Some(Instant::now());
-        for index in 0..self.files.len() {
-            let (path, last_stamp) = &mut self.files[index];
+        let mut is_any_saved = false;
+        for (path, last_stamp) in &mut self.files {
             // Editors remove a file for a moment as they save it.
             let Ok(stamp) = std::fs::metadata(&path).and_then(|file| Ok((file.modified()?, file.len()))) else {
                 continue;
             };
             if last_stamp.replace(stamp) != Some(stamp) {
-                let path = path.clone();
-                errors.extend(self.recompile(path).err());
+                self.saved.insert(path.clone(), shader::read(path)?);
+                is_any_saved = true;
             }
         }
+        if is_any_saved { self.recompile(is_used) } else { Ok(()) }
     }
 
-    fn recompile(&mut self, path: PathBuf) -> Result<(), ShaderError> {
-        let text = shader::read(&path)?;
-        let is_outdated =
-            |shader: &shader::Shader| shader.path() == Some(&path) && shader.text(&self.compiler.edits) != text;
-        if !self.known.keys().flat_map(PipelineKey::shaders).any(is_outdated) {
-            return Ok(());
-        }
-        let is_affected = |&id: &PipelineId| {
-            matches!(self.known[id.0 as usize], Status::Done(_)) && self.key(id).shaders().any(is_outdated)
-        };
-        let ids: Vec<_> = (0..self.known.len() as u32).map(PipelineId).filter(is_affected).collect();
+    fn recompile(&mut self, is_used: impl Fn(PipelineId) -> bool) -> Result<(), ShaderError> {
+        let is_outdated = |shader: &shader::Shader| shader.text(&self.compiler.edits) != shader.text(&self.saved);
+        let outdated =
+            (0..self.known.len() as u32).map(PipelineId).filter(|&id| self.key(id).shaders().any(is_outdated));
+        // Pipelines of passes that are gone must not veto an edit, unless there are no others to ask.
+        let (used, unused): (Vec<_>, Vec<_>) = outdated.partition(|&id| is_used(id));
+        let (tried, untried) = if used.is_empty() { (unused, used) } else { (used, unused) };
         let mut compiler = self.compiler.clone();
-        Arc::make_mut(&mut compiler.edits).insert(path, text);
+        compiler.edits = Arc::new(self.saved.clone());
 
-        let results = self.compile_all(&compiler, &ids, &|_, _| ());
-        let broken = ids.iter().zip(&results).find_map(|(&id, compiled)| self.get(id).and(compiled.as_ref().err()));
-        if let Some(error) = broken {
-            return Err(error.clone());
+        let results = self.compile_all(&compiler, &tried, &|_, _| ());
+        for (id, compiled) in tried.iter().zip(&results) {
+            if let (Err(error), false) = (compiled, matches!(self.known[id.0 as usize], Status::Done(Err(_)))) {
+                return Err(error.clone());
+            }
         }
-        ids.into_iter().zip(results).for_each(|(id, compiled)| self.known[id.0 as usize] = Status::Done(compiled));
+        tried.into_iter().zip(results).for_each(|(id, compiled)| self.known[id.0 as usize] = Status::Done(compiled));
+        untried.into_iter().for_each(|id| self.known[id.0 as usize] = Status::Numbered);
         self.compiler = compiler;
         Ok(())
     }

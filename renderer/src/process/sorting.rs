@@ -61,6 +61,12 @@ impl Lists {
         self.screens.clear();
     }
 
+    /// Whether the recipe and the scene, as they were last drawn, could need `pipeline`.
+    pub(super) fn uses(&self, pipeline: PipelineId) -> bool {
+        let tables = self.tables.iter().filter(|table| table.idle_frames == 0);
+        tables.flat_map(KeyTable::pipelines).chain(self.screens.values().copied()).any(|used| used == pipeline)
+    }
+
     pub(super) fn all(&self) -> &[List] {
         &self.lists[..self.len]
     }

@@ -160,7 +160,9 @@ impl ViewStates {
 
 impl Texture {
     fn new(device: &wgpu::Device, name: &str, key: &TextureKey) -> Self {
-        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+        let usage = TextureUsages::RENDER_ATTACHMENT
+            | TextureUsages::TEXTURE_BINDING
+            | if key.samples == 1 { TextureUsages::COPY_SRC } else { TextureUsages::empty() };
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             sample_count: key.samples,
             ..gpu::texture_descriptor(name, key.size, key.format, usage)

@@ -70,8 +70,7 @@ impl Node {
         Self { is_switchable: true, is_enabled, ..self }
     }
 
-    /// Ties a value to this node's switch: while that is off, [optional](crate::Input::optional)
-    /// inputs do without the value.
+    /// Gives a value to [optional](crate::Input::optional) inputs while this node is on.
     pub fn enables(mut self, resource: impl Into<String>) -> Self {
         self.enables.push(resource.into());
         self

@@ -109,7 +109,9 @@ impl Recipe {
         let mut settings = toml::Table::new();
         for (entry, codec) in self.resources.entries.iter().filter_map(|entry| Some((entry, entry.codec?))) {
             let value = (codec.save)(&*entry.value).map_err(|cause| format!("{:?}: {cause}", entry.name))?;
-            settings.extend(value.map(|value| (entry.name.clone(), value)));
+            let value = value
+                .ok_or_else(|| format!("{:?} is `None`, which TOML cannot hold: put it in a struct", entry.name))?;
+            settings.insert(entry.name.clone(), value);
         }
         let enabled = toml::Value::Table(self.switches().into_iter().map(switch).collect());
         let file = [("version", VERSION.into()), ("enabled", enabled), ("settings", settings.into())];
@@ -132,7 +134,7 @@ impl Recipe {
                 ("version", _) => {}
                 ("enabled", DeValue::Table(switches)) => {
                     for (name, value) in switches {
-                        check_key(name, self.all_nodes().into_iter().map(|node| &*node.name))?;
+                        check_key(name, self.switches())?;
                         changes.switches.push((
                             name.get_ref().to_string(),
                             bool::deserialize(ValueDeserializer::from(value.clone()))?,

@@ -8,7 +8,7 @@ use renderq_culling::{Item, ItemId, SpatialGraph};
 use super::Scene;
 use super::materials::Materials;
 use super::objects::{Objects, Outline, Record, TransformRow, mirrors};
-use crate::gpu::{self, DirtySet, RowGroup, Upload};
+use crate::gpu::{self, DirtySet, Reader, RowGroup, Upload};
 use crate::{Aabb, SceneError};
 
 /// The changed objects that are worth waking another thread for.
@@ -124,15 +124,16 @@ impl Scene {
     }
 
     /// Refits and uploads what changed, side by side.
-    pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, keeps_previous: bool) {
+    pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, motion_reader: Option<Reader>) {
         self.note_frame(upload.receipt.clone());
         let Self { objects, materials, changes, graph, .. } = self;
         changes.list(&mut objects.transforms.mirror.dirty);
-        if keeps_previous {
-            objects.previous_transforms.catch_up(&objects.transforms.mirror.buffer, upload);
-        } else {
-            objects.previous_transforms.pause();
-        }
+        objects.previous_transforms.catch_up(
+            &objects.transforms.mirror.buffer,
+            &changes.moved_groups,
+            motion_reader,
+            upload,
+        );
         let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;
         let transforms = &objects.transforms.rows;
         let places = Places {
@@ -153,14 +154,7 @@ impl Scene {
         };
         _ = if is_large { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
 
-        if keeps_previous {
-            objects.previous_transforms.follow(
-                &objects.transforms.mirror.buffer,
-                &changes.moved_groups,
-                &changes.arrived_groups,
-                upload,
-            );
-        }
+        objects.previous_transforms.follow(&objects.transforms.mirror.buffer, &changes.arrived_groups, upload);
         if upload.reallocated {
             self.tables = bind_tables(&self.device, &self.objects, &self.materials);
         }

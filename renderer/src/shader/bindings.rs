@@ -32,7 +32,7 @@ impl Bindings {
     }
 
     pub(crate) fn types(&self) -> impl Iterator<Item = (wgpu::ShaderStages, BindingType)> {
-        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let buffer = |ty, min_binding_size| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
         let type_of = move |binding: &Binding| match binding.kind {
             BindingKind::Texture { sample_type, multisampled } => {
                 BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled }
@@ -42,8 +42,10 @@ impl Bindings {
                 view_dimension: TextureViewDimension::Cube,
                 multisampled: false,
             },
-            BindingKind::Constants(_) => buffer(wgpu::BufferBindingType::Uniform),
-            BindingKind::Buffer(_) => buffer(wgpu::BufferBindingType::Storage { read_only: true }),
+            BindingKind::Constants(_) => buffer(wgpu::BufferBindingType::Uniform, None),
+            BindingKind::Buffer(wgsl_type) => {
+                buffer(wgpu::BufferBindingType::Storage { read_only: true }, least_size(wgsl_type))
+            }
         };
         self.0.iter().map(move |binding| (wgpu::ShaderStages::VERTEX_FRAGMENT, type_of(binding)))
     }
@@ -69,6 +71,13 @@ impl Bindings {
         };
         (first..).zip(&self.0).map(declare).collect()
     }
+}
+
+/// With this in the layout, a buffer that is too small is refused when it is bound, not drawn with.
+fn least_size(wgsl_type: &str) -> Option<wgpu::BufferSize> {
+    let module = naga::front::wgsl::parse_str(&format!("@group(0) @binding(0) var<storage> it: {wgsl_type};")).ok()?;
+    let (_, variable) = module.global_variables.iter().next()?;
+    wgpu::BufferSize::new(module.types[variable.ty].inner.size(module.to_ctx()).into())
 }
 
 const SAMPLER: &str = "renderq::view::linear_sampler";

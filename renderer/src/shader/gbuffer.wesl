@@ -7,7 +7,7 @@ struct GBuffer {
     @location(0) color: vec4f,
     // The normal as a point of an unfolded octahedron, roughness, and metalness.
     @location(1) shape: vec4f,
-    // Emitted light, and 1 if the surface is lit at all.
+    // Emitted light, and 1 for a lit surface, -1 for an unlit one, or 0 for none.
     @location(2) light: vec4f,
 }
 
@@ -19,7 +19,7 @@ fn pack_lit(surface: Surface) -> GBuffer {
 }
 
 fn pack_unlit(light: vec3f) -> GBuffer {
-    return GBuffer(vec4f(0), vec4f(0), vec4f(light, 0));
+    return GBuffer(vec4f(0), vec4f(0), vec4f(light, -1));
 }
 
 fn unpack(packed: GBuffer) -> Surface {

@@ -5,11 +5,12 @@ import renderq::view::view;
 
 const PI = 3.14159265;
 
-// The radiance that leaves a surface for the eye, at a pixel of the view.
+// The radiance that leaves a surface for the eye, at a pixel of the view. An effect that the
+// depth-first pass does not draw sets the flag UNOCCLUDED.
 fn shade(surface: Surface, relative: vec3f, pixel: vec2f) -> vec3f {
     let to_eye = renderq::view::to_eye(relative);
     var occlusion = surface.occlusion;
-    @if(HAS_OCCLUSION) { occlusion *= renderq::inputs::occlusion_texel(vec2i(pixel)).r; }
+    @if(HAS_OCCLUSION && !UNOCCLUDED) { occlusion *= renderq::inputs::occlusion_texel(vec2i(pixel)).r; }
     return reflected(surface, to_eye, view.to_sun) * view.sun_light + ambient(surface, to_eye) * occlusion + surface.emissive;
 }
 

@@ -8,13 +8,12 @@ import renderq::view::{BRIGHTEST, for_target, relative_at};
 @fragment
 fn fragment(pixel: Pixel) -> @location(0) vec4f {
     let at = vec2i(pixel.position.xy);
-    let depth = depth_texel(at);
-    // The background stays as it was cleared.
-    if depth == 0 {
+    let packed = GBuffer(color_texel(at), shape_texel(at), light_texel(at));
+    // The background and the backdrop stay as they are.
+    if packed.light.a == 0 {
         discard;
     }
-    let packed = GBuffer(color_texel(at), shape_texel(at), light_texel(at));
-    let relative = relative_at(pixel.uv, depth);
+    let relative = relative_at(pixel.uv, depth_texel(at));
     var light = packed.light.rgb;
     if packed.light.a > 0 {
         light = shade(unpack(packed), relative, pixel.position.xy);

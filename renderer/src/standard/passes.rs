@@ -32,18 +32,26 @@ impl RenderingPass for DepthFirstPass {
 /// Draws the opaque step, by effect. It may read ambient occlusion and [`Fog`], and writes colour
 /// and depth.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct OpaquePass {
-    /// Whether to draw only the effects that [`GBufferPass`] cannot.
-    pub after_gbuffer: bool,
-}
+pub struct OpaquePass;
 
 impl RenderingPass for OpaquePass {
     fn plan(&self) -> PassPlan {
-        let visit = Visit {
-            unless: self.after_gbuffer.then_some(Purpose::GBUFFER),
-            ..Visit::new(RenderingStep::Opaque, SortOrder::ByEffect)
-        };
-        PassPlan { inputs: shading_inputs().into(), ..PassPlan::visiting(visit) }
+        PassPlan {
+            inputs: shading_inputs().into(),
+            ..PassPlan::visiting(Visit::new(RenderingStep::Opaque, SortOrder::ByEffect))
+        }
+    }
+}
+
+/// Draws, as [`OpaquePass`] does, the effects of these priorities that [`GBufferPass`] cannot.
+pub(super) struct LeftoverPass(pub(super) std::ops::RangeInclusive<i16>);
+
+impl RenderingPass for LeftoverPass {
+    fn plan(&self) -> PassPlan {
+        let plan = OpaquePass.plan();
+        let visit =
+            plan.visit.map(|visit| Visit { unless: Some(Purpose::GBUFFER), priorities: self.0.clone(), ..visit });
+        PassPlan { visit, ..plan }
     }
 }
 

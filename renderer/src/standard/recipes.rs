@@ -20,7 +20,7 @@ impl Recipe {
         let scene = [
             Node::pass("depth-first", DepthFirstPass::default()),
             AmbientOcclusion::node(&mut recipe.resources),
-            Node::pass("opaque", OpaquePass::default()).reads(["occlusion", "fog"]),
+            Node::pass("opaque", OpaquePass).reads(["occlusion", "fog"]),
             recipe.over_the_opaque(),
         ];
         recipe.push(Node::group("msaa", []).multisamples("depth", 4).switchable(false));
@@ -39,12 +39,13 @@ impl Recipe {
         let inputs = ["color", "shape", "light", "depth"].map(Input::texture).into_iter().chain(shading_inputs());
         let lighting =
             ScreenEffect::new(Shader::new("deferred lighting", include_str!("deferred_lighting.wesl")), inputs);
-        let surfaces = [Node::pass("depth-first", DepthFirstPass::default()), Node::pass("G-buffer", GBufferPass)];
         let scene = [
-            Node::target_group("surfaces", GBUFFER, surfaces),
+            Node::pass("depth-first", DepthFirstPass::default()),
+            Node::pass("backdrop", LeftoverPass(i16::MIN..=-1)).reads(["occlusion", "fog"]),
+            Node::target_group("surfaces", GBUFFER, [Node::pass("G-buffer", GBufferPass)]),
             AmbientOcclusion::node(&mut recipe.resources),
             Node::pass("lighting", lighting).reads(GBUFFER.into_iter().chain(["occlusion", "fog"])).writes(["hdr"]),
-            Node::pass("opaque", OpaquePass { after_gbuffer: true }).reads(["occlusion", "fog"]),
+            Node::pass("opaque", LeftoverPass(0..=i16::MAX)).reads(["occlusion", "fog"]),
             recipe.over_the_opaque(),
         ];
         recipe.push(Node::target_group("scene", ["hdr", "depth"], scene));

@@ -30,8 +30,8 @@ pub struct CustomMaterialDescriptor<'a> {
     pub coverage: Coverage,
     /// Whether its back is drawn too.
     pub double_sided: bool,
-    /// Its depth test, bias and stencil. With more than a bias changed, it is drawn only by passes
-    /// that ask for colour.
+    /// Its depth test, bias and stencil. With more than a bias changed, it is left out of the
+    /// depth-first pass and the G-buffer.
     pub depth: DepthStencil,
     /// Its [sort priority](crate::PipelineSpec::priority). Unless 0, the same holds.
     pub priority: i16,
@@ -96,6 +96,10 @@ impl<P: ShaderStruct> CustomMaterial<P> {
         let bind = || {
             let layout = gpu::layouts::layout(device, shader.name(), bindings.types());
             let resources = buffers.iter().map(|buffer| buffer.as_entire_binding());
+            // Whether its buffers fit beside the tables shows only in the whole layout.
+            let bind_group_layouts = &[None, Some(&gpu::layouts::tables(device)), None, Some(&layout)];
+            _ = device
+                .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
             EffectBindings { group: gpu::bind_group(device, shader.name(), &layout, resources), layout }
         };
         let own_bindings = match gpu::checked(device, || (!buffers.is_empty()).then(bind)) {

@@ -79,6 +79,8 @@ impl SurfaceEffect {
             let flags = [
                 ("SHADED", needs_color || masked),
                 ("LIT", needs_color && self.shading == Shading::Lit),
+                // The occlusion at its pixels is that of whatever is behind it.
+                ("UNOCCLUDED", !self.is_plainly_opaque()),
                 ("MASKED", masked),
                 ("BLENDED", blended),
                 ("DISPLACED", self.displacement.is_some()),
@@ -117,10 +119,13 @@ impl Effect for SurfaceEffect {
     fn pipeline(&self, variant: &Variant) -> Option<PipelineSpec> {
         let purpose = match variant.purpose {
             Purpose::COLOR => "COLOR",
+            Purpose::VELOCITY if self.coverage != Coverage::Blended && self.depth.write => {
+                let depth = DepthStencil { bias: self.depth.bias, ..Default::default() };
+                return Some(PipelineSpec { depth, ..self.spec("VELOCITY", Some(variant)) });
+            }
             _ if !self.is_plainly_opaque() => return None,
             Purpose::DEPTH => "DEPTH",
             Purpose::GBUFFER => "GBUFFER",
-            Purpose::VELOCITY => "VELOCITY",
             _ => return None,
         };
         Some(self.spec(purpose, Some(variant)))

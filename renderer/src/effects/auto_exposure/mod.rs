@@ -36,7 +36,7 @@ impl AutoExposure {
         let square = |format, side| RenderTarget::new(format).sized(TargetSize::Pixels(UVec2::splat(side)));
         resources.add("fine brightness", square(Rg32Float, 64));
         resources.add("coarse brightness", square(Rg32Float, 8));
-        resources.add("exposure", square(R32Float, 1));
+        super::add_exposure(resources);
         resources.add("previous exposure", RenderTarget { is_persistent: true, ..square(R32Float, 1) });
 
         let shader = Shader::new("auto exposure", include_str!("auto_exposure.wesl"));

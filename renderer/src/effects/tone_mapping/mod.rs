@@ -21,13 +21,21 @@ impl Default for ToneMapping {
 }
 
 impl ToneMapping {
-    /// Reads `hdr`, and the target `exposure` if anything writes it. Writes the screen.
+    /// The group `display`. It reads `hdr`, and `exposure` if anything writes that, and writes the screen.
     pub fn node(resources: &mut Resources) -> Node {
         resources.add_settings("tone mapping", Self::default());
+        super::add_exposure(resources);
         let inputs =
             [Input::texture("picture"), Input::texture("stops").optional(), Input::constants::<Self>("settings")];
         let effect = ScreenEffect::new(Shader::new("tone mapping", include_str!("tone_mapping.wesl")), inputs);
-        Node::pass("tone mapping", effect).reads(["hdr", "exposure", "tone mapping"]).writes([SCREEN])
+        let copy =
+            ScreenEffect::new(Shader::new("copy to screen", include_str!("copy.wesl")), [Input::texture("picture")]);
+        let passes = [
+            // Nothing needs this while tone mapping is on, so it runs only in its place.
+            Node::pass("copy to screen", copy).reads(["hdr"]).writes([SCREEN]),
+            Node::pass("tone mapping", effect).reads(["hdr", "exposure", "tone mapping"]).filters(SCREEN),
+        ];
+        Node::group("display", passes)
     }
 }
 

@@ -17,8 +17,13 @@ pub(super) fn plan(
         let segment = Segment { passes: index..index + 1, colors, depth };
         let images_of =
             |segment: &Segment| segment.attachments().map(|attachment| attachment.image).collect::<Vec<_>>();
+        // wgpu allows a buffer only one kind of use in a render pass.
+        let writes_buffer =
+            passes[index.saturating_sub(1)..=index].iter().any(|pass| pass.plan.outputs.contains(&Output::Buffer));
         match segments.last_mut() {
-            Some(last) if !images_of(last).is_empty() && images_of(last) == images_of(&segment) => last.passes.end += 1,
+            Some(last) if !writes_buffer && !images_of(last).is_empty() && images_of(last) == images_of(&segment) => {
+                last.passes.end += 1
+            }
             _ => segments.push(segment),
         }
     }

@@ -34,8 +34,8 @@ pub(super) struct BoundPass {
 pub(super) struct BoundRecipe {
     pub(super) passes: Vec<BoundPass>,
     pub(super) steps: Steps,
-    /// The values whose nodes are off.
-    pub(super) disabled: Vec<Place>,
+    /// The values that a node which is on enables.
+    pub(super) enabled: Vec<Place>,
     pub(super) samples: Vec<(Place, u32)>,
 }
 
@@ -68,7 +68,7 @@ impl Binder<'_> {
         let is_on = group_is_on && node.is_enabled;
         for name in &node.enables {
             let place = self.find(node, name)?;
-            self.bound.disabled.extend((!is_on).then_some(place));
+            self.bound.enabled.extend(is_on.then_some(place));
         }
         if let Some((name, samples)) = &node.multisamples {
             let place = self.output(node, Output::Depth, name)?;
@@ -130,7 +130,30 @@ impl Binder<'_> {
                 .collect();
         }
         check_count(node, "outputs", plan.outputs.len(), &names)?;
+        self.check_targets(node, &names)?;
         plan.outputs.iter().zip(&names).map(|(&output, name)| self.output(node, output, name)).collect()
+    }
+
+    fn check_targets(&self, node: &Node, names: &[String]) -> Result<(), BakeError> {
+        let mut bytes = 0u32;
+        for (name, target) in
+            names.iter().filter_map(|name| Some((name, self.recipe.resources.get::<RenderTarget>(name).ok()?)))
+        {
+            if let Some((cost, alignment)) =
+                target.format.target_pixel_byte_cost().zip(target.format.target_component_alignment())
+            {
+                bytes = bytes.next_multiple_of(alignment) + cost;
+            }
+            let fault = if node.is_filter && target.is_persistent {
+                "a history that a filter would lose: write another target, and copy that back"
+            } else if bytes > self.device.limits().max_color_attachment_bytes_per_sample {
+                "more bytes per pixel than the device allows beside the pass's other targets"
+            } else {
+                continue;
+            };
+            return Err(BakeError::Target { pass: node.name.to_string(), resource: name.clone(), fault });
+        }
+        Ok(())
     }
 
     fn input(&self, node: &Node, input: &Input, name: &str) -> Result<Place, BakeError> {

@@ -40,7 +40,7 @@ impl Versions<'_> {
             pass.writes.iter().for_each(|&place| _ = self.add_version(place));
         }
         let input = |(place, input): (&Option<Place>, &crate::Input)| match *place {
-            Some(place) if !(input.is_optional && self.bound.disabled.contains(&place)) => self.current(place),
+            Some(place) if !input.needs_enabling() || self.bound.enabled.contains(&place) => self.current(place),
             _ => Bound::Absent,
         };
         let inputs = pass.reads.iter().zip(&pass.plan.inputs).map(input).collect();

@@ -8,7 +8,7 @@ mod bind;
 mod flow;
 mod mermaid;
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use glam::Vec4;
@@ -64,13 +64,21 @@ pub(crate) struct BakedPass {
 /// All about a pass that decides its pipelines.
 #[derive(Default, PartialEq, Eq)]
 pub(crate) struct Setup {
-    /// The step, the purpose, and the purpose whose effects are left out.
-    pub(crate) visit: Option<(RenderingStep, Purpose, Option<Purpose>)>,
+    pub(crate) visit: Option<Selection>,
     pub(crate) colors: Vec<Option<wgpu::TextureFormat>>,
     pub(crate) depth: Option<wgpu::TextureFormat>,
     pub(crate) writes_depth: bool,
     pub(crate) samples: u32,
     pub(crate) inputs: Bindings,
+}
+
+/// The part of a [`Visit`](crate::Visit) that says which effects are drawn.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Selection {
+    pub(crate) step: RenderingStep,
+    pub(crate) purpose: Purpose,
+    pub(crate) unless: Option<Purpose>,
+    pub(crate) priorities: RangeInclusive<i16>,
 }
 
 /// Neighbouring passes that share one wgpu render pass, or one pass that has none.
@@ -139,7 +147,12 @@ impl Baked {
 
     fn set_up(&mut self, pass: &BakedPass, recipe: &Recipe, features: wgpu::Features) -> Setup {
         let mut setup = Setup {
-            visit: pass.plan.visit.as_ref().map(|visit| (visit.step, visit.purpose, visit.unless)),
+            visit: pass.plan.visit.as_ref().map(|visit| Selection {
+                step: visit.step,
+                purpose: visit.purpose,
+                unless: visit.unless,
+                priorities: visit.priorities.clone(),
+            }),
             samples: 1,
             ..Setup::default()
         };

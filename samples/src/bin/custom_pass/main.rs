@@ -49,7 +49,7 @@ fn main() -> Result<(), Box<dyn Error>> {
             Node::pass("mask", MaskPass(step)).writes(["mask"]),
             Node::pass("trace", trace).reads(["mask", "pen"]).writes([SCREEN]),
         ];
-        recipe.insert_after("tone mapping", Node::group("outline", passes))?;
+        recipe.insert_after("display", Node::group("outline", passes))?;
         ["fxaa", "ambient occlusion"].into_iter().try_for_each(|effect| recipe.set_enabled(effect, true))?;
         let mut process = RenderingProcess::new(&gpu.device, recipe);
 
