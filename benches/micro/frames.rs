@@ -84,8 +84,7 @@ mod recipes {
 
     fn with_all_effects() -> Field {
         let mut field = Field::new(10_000, AlphaMode::Opaque);
-        let effects: Vec<String> = field.process.recipe.switches().into_iter().map(Into::into).collect();
-        effects.iter().for_each(|effect| field.process.recipe.set_enabled(effect, true).unwrap());
+        field.process.recipe.set_all_switches(true);
         field
     }
 

@@ -24,6 +24,8 @@
 //! ```
 
 mod gpu;
+#[cfg(feature = "hdr")]
+mod panorama;
 mod picture;
 pub mod profiling;
 #[cfg(feature = "window")]
@@ -31,6 +33,8 @@ pub mod window;
 mod workers;
 
 pub use gpu::{Gpu, GpuError};
+#[cfg(feature = "hdr")]
+pub use panorama::{PanoramaError, load_panorama};
 pub use picture::{Picture, PictureError};
 pub use renderq_renderer::*;
 pub use workers::start_workers;

@@ -78,6 +78,26 @@ fn our_allocations(work: impl FnOnce()) -> BTreeSet<String> {
     traces.into_iter().filter_map(caller).collect()
 }
 
+/// Returns the lights.
+fn add_lights_and_reflections(scene: &mut Scene, mesh: GeometryHandle) -> Vec<LightHandle> {
+    scene.set_lighting(Lighting { sun_shadows: true, ..Default::default() }).unwrap();
+    scene.set_sky(Some(Sky::new(Atmosphere::default()))).unwrap();
+    let descriptor = ProbeDescriptor { layers: Layers(2), refresh: ProbeRefresh::FacePerFrame, ..Default::default() };
+    let (probe, feed) =
+        (Probe::new(scene, &descriptor), LiveTexture::new(scene, glam::UVec2::splat(2), Camera::default()));
+    let glass = StandardMaterial {
+        refraction: Some(Refraction::default()),
+        base_color_map: Some(feed.unwrap().texture().into()),
+        ..Default::default()
+    };
+    for material in [probe.unwrap().on(glass).unwrap(), Water::default().into()] {
+        let (material, place) = (scene.add_material(material).unwrap(), Affine3A::from_translation(Vec3::Z * -60.0));
+        scene.insert(Object::new(mesh, material, place)).unwrap();
+    }
+    let light = Light::point(Vec3::ZERO, 1.0, 4.0);
+    (0..300).map(|index| scene.add_light(if index == 100 { light.with_shadow() } else { light }).unwrap()).collect()
+}
+
 #[test]
 fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours() {
     const OBJECTS: usize = 30_000;
@@ -87,8 +107,7 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
     let gpu = Gpu::noop().unwrap();
     let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
     process.settings.draws_per_worker = 16;
-    let effects: Vec<String> = process.recipe.switches().into_iter().map(Into::into).collect();
-    effects.iter().for_each(|effect| process.recipe.set_enabled(effect, true).unwrap());
+    process.recipe.set_all_switches(true);
     let meshes = [0.5, 0.7, 0.9].map(|size| scene.add_mesh(&MeshData::cuboid(Vec3::splat(size))).unwrap());
     let alphas = [AlphaMode::Opaque, AlphaMode::Mask(0.5), AlphaMode::Blend, AlphaMode::Opaque];
     let materials = alphas.map(|alpha| scene.add_material(StandardMaterial { alpha, ..Default::default() }).unwrap());
@@ -107,7 +126,10 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
         (OBJECTS / 2..OBJECTS).map(|index| (scene.insert(object(index)).unwrap(), index)).collect();
     let (editor, target) = (scene.editor(), Target::offscreen(&gpu.device, 640, 360).unwrap());
 
+    let lights = add_lights_and_reflections(&mut scene, meshes[0]);
+
     let mut frame = |number: usize| {
+        scene.move_lights(&lights, |index| Vec3::from(pose(index * 97, number).translation) + Vec3::Y * 2.0).unwrap();
         scene.set_transforms(&movers, |index| pose(index, number)).unwrap();
         for _ in 0..OBJECTS / 2 / PERIOD {
             let (oldest, index) = visitors.pop_front().unwrap();

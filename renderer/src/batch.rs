@@ -6,13 +6,13 @@ use std::sync::Arc;
 use crate::effect::MetaEffectId;
 use crate::interner::Interner;
 use crate::material::BindingSetId;
-use crate::{Effect, MetaEffect, RenderingStep, Steps};
+use crate::{Asked, Casting, Effect, MetaEffect, RenderingStep, Steps};
 
 /// A batch and what the cull needs to know of it. The graph stores one beside each object.
 ///
 /// ```text
-///     31      30..26    25..0
-/// | detour |   step   | batch |
+///     31      30..26       25          24        23..0
+/// | detour |   step   | no shadow | shadow only | batch |
 /// ```
 ///
 /// All fields are for correctness. Without `detour`, the object's one pair is queued by SIMD code
@@ -23,7 +23,18 @@ pub(crate) struct Tag(pub(crate) u32);
 impl Tag {
     const STEP_SHIFT: u32 = 26;
     const DETOUR: u32 = 1 << 31;
-    pub(crate) const BATCH_MASK: u32 = (1 << Self::STEP_SHIFT) - 1;
+    pub(crate) const NO_SHADOW: u32 = 1 << 25;
+    pub(crate) const SHADOW_ONLY: u32 = 1 << 24;
+    pub(crate) const BATCH_MASK: u32 = Self::SHADOW_ONLY - 1;
+
+    /// The tag as the graph stores it for an object.
+    pub(crate) fn with(self, casting: Casting) -> u32 {
+        match casting {
+            Casting::Normal => self.0,
+            Casting::NoShadow => self.0 | Self::NO_SHADOW,
+            Casting::ShadowOnly => self.0 | Self::SHADOW_ONLY,
+        }
+    }
 
     pub(crate) fn batch(self) -> u32 {
         self.0 & Self::BATCH_MASK
@@ -59,7 +70,7 @@ impl EffectId {
 pub(crate) struct Batch {
     pub(crate) effect: Arc<dyn Effect>,
     pub(crate) step: RenderingStep,
-    pub(crate) requests_views: bool,
+    pub(crate) asked: Asked,
     /// The batch for the meta-effect's next effect.
     next: Option<Tag>,
 }
@@ -92,7 +103,7 @@ impl Batches {
         let number = self.interned.share(&key).unwrap_or_else(|| {
             let next = (position + 1 < effects.effects().len()).then(|| self.acquire_from(position + 1, effects, look));
             let effect = effects.effects()[position].clone();
-            let batch = Batch { step: effect.step(), requests_views: effect.requests_views(), effect, next };
+            let batch = Batch { step: effect.step(), asked: effect.requests_views(), effect, next };
             self.per_step[batch.step.index()] += 1;
             let number = self.interned.add(key, batch);
             self.note_change(number);
@@ -100,7 +111,7 @@ impl Batches {
         });
         assert!(number <= Tag::BATCH_MASK, "there are more batches than a tag can number");
         let batch = self.live(number);
-        let detour = if batch.next.is_some() || batch.requests_views { Tag::DETOUR } else { 0 };
+        let detour = if batch.next.is_some() || batch.asked != Asked::Never { Tag::DETOUR } else { 0 };
         Tag(detour | (batch.step.index() as u32) << Tag::STEP_SHIFT | number)
     }
 
@@ -152,6 +163,10 @@ impl Batches {
 
     pub(crate) fn live(&self, number: u32) -> &Batch {
         self.interned.get(number).expect("an object keeps its batches alive").1
+    }
+
+    pub(crate) fn has_any_in(&self, step: RenderingStep) -> bool {
+        self.per_step[step.index()] > 0
     }
 
     /// A batch of some object in one of `steps`.

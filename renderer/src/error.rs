@@ -37,6 +37,12 @@ pub enum SceneError {
     /// The renderable is not of the type that was asked for, which is named.
     #[error("the renderable is not a {0}")]
     WrongRenderable(&'static str),
+    /// A light lacks what is named.
+    #[error("a light needs {0}")]
+    Light(&'static str),
+    /// A [`Probe`](crate::Probe) lacks what is named.
+    #[error("a probe needs {0}")]
+    Probe(&'static str),
     /// The scene behind a [`SceneEditor`](crate::SceneEditor) is gone.
     #[error("the scene has been dropped")]
     SceneDropped,
@@ -86,6 +92,10 @@ pub enum TextureError {
     Empty { width: u32, height: u32 },
     #[error("{found} bytes are not {width}×{height} pixels of four bytes each")]
     ByteCount { width: u32, height: u32, found: usize },
+    #[error("{found} pixels are not {images} image(s) of {width}×{height}")]
+    PixelCount { images: u32, width: u32, height: u32, found: usize },
+    #[error("a sky needs a cube view of a filterable texture with TEXTURE_BINDING usage")]
+    NotACube,
     #[error("a texture of {width}×{height} is above the device's limit of {limit} on a side")]
     TooLarge { width: u32, height: u32, limit: u32 },
     #[error("a material can only show a 2D, single-sample, filterable texture with TEXTURE_BINDING usage")]
@@ -102,8 +112,11 @@ pub enum ViewError {
     /// The projection shows nothing.
     #[error("the projection needs a field of view between 0 and π or a height above 0, and near before far")]
     Projection,
-    /// The exposure or the background is not finite.
-    #[error("the exposure or the background is not a finite number")]
+    /// The camera is not behind its clip plane.
+    #[error("the clip plane needs finite numbers, and must face away from the camera")]
+    ClipPlane,
+    /// The exposure, the background or a parameter is not finite.
+    #[error("the exposure, the background or a parameter is not a finite number")]
     Appearance,
     /// The target cannot be drawn into, for the reason given.
     #[error("the target {0}")]
@@ -157,7 +170,8 @@ pub enum BakeError {
     #[error("{pass:?} has {wanted} {what}, and is given {given:?}")]
     WrongCount { pass: String, what: &'static str, wanted: usize, given: Vec<String> },
     #[error(
-        "{pass:?} must declare an output, a target if it draws, at most {limit} colour targets, and at most one of depth"
+        "{pass:?} must declare an output, a target if it draws, at most {limit} colour targets, at most one of \
+         depth, and nothing beside a `PerView`"
     )]
     Outputs { pass: String, limit: usize },
     #[error("{pass:?} reads {resource:?}, which no pass that is on has written by then")]

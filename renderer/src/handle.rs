@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
@@ -79,6 +79,8 @@ kinds! {
     MaterialHandle: Material = "material",
     /// A texture.
     TextureHandle: Texture = "texture",
+    /// A [`Light`](crate::Light).
+    LightHandle: Light = "light",
     /// A [`Renderable`](crate::Renderable) of the game's own.
     RenderableHandle: Renderable = "renderable",
 }
@@ -234,6 +236,12 @@ impl<K, V> IndexMut<u32> for Arena<K, V> {
     fn index_mut(&mut self, index: u32) -> &mut V {
         self.values[index as usize].as_mut().expect("what is in use cannot be removed")
     }
+}
+
+/// A number that no other call in this program returns.
+pub(crate) fn unique_number() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 /// The element at `index`, after padding `list` with `blank`s as far as that takes.

@@ -27,19 +27,25 @@ mod batch;
 pub mod color;
 mod effect;
 pub mod effects;
+mod environment;
 mod error;
 mod gpu;
 mod handle;
 mod interner;
+mod light;
 mod material;
 mod mesh;
 mod pass;
 mod process;
 mod queue;
 mod recipe;
+mod reflection;
+mod refraction;
 mod renderable;
 mod scene;
 mod shader;
+mod shadows;
+mod sky;
 pub mod sort;
 mod standard;
 mod step;
@@ -50,31 +56,44 @@ mod view;
 pub use {glam, renderq_culling as culling, wgpu};
 
 pub use culling::{Aabb, Culler, Layers};
-pub use effect::{
-    DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Requester, Variant, ViewRequests,
-};
+pub use effect::{DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Variant};
+pub use environment::{EnvironmentFilter, EnvironmentMap};
 pub use error::{
     BakeError, BulkError, FrameError, MeshError, Nearest, RecipeError, SceneError, SettingsError, ShaderError,
     TextureError, ViewError,
 };
 pub use gpu::device_descriptor;
-pub use handle::{GeometryHandle, Handle, HandleKind, MaterialHandle, ObjectHandle, RenderableHandle, TextureHandle};
+pub use handle::{
+    GeometryHandle, Handle, HandleKind, LightHandle, MaterialHandle, ObjectHandle, RenderableHandle, TextureHandle,
+};
+pub use light::{Cone, Light, LightShadow, LightsPass};
 pub use material::{Material, Parameters, TextureBinding};
 pub use mesh::MeshData;
-pub use pass::{Input, Output, PassContext, PassPlan, PassRecorder, RenderingPass, ScreenDraw, ScreenEffect, Visit};
+pub use pass::{
+    Input, Output, PassContext, PassPlan, PassRecorder, PerView, RenderingPass, ScreenDraw, ScreenEffect, Supplied,
+    Supply, Verdicts, Visit,
+};
 pub use process::{
     CameraCut, DrawnObject, FrameStats, MissingPipelines, ProcessSettings, RenderingProcess, Skipped, StageTimes,
 };
 pub use queue::RenderQueue;
-pub use recipe::{EnvironmentMap, Node, Recipe, RenderTarget, Resources, SCREEN, Settings, TargetSize, non_negative};
+pub use recipe::{Node, Recipe, RenderTarget, Resources, SCREEN, Settings, TargetSize, non_negative};
+pub use reflection::{Mirror, Mirrors, Probe, ProbeDescriptor, ProbeRefresh};
+pub use refraction::{ReflectionRefractionPass, Refraction, Refracts, Water};
 pub use renderable::{DrawRun, IndexedShape, Renderable, Shape, VertexLayout};
-pub use scene::{CommitReport, Lighting, Object, Scene, SceneEditor};
+pub use scene::{Casting, CommitReport, Lighting, Object, Scene, SceneEditor};
 pub use shader::{Field, Shader, ShaderStruct, ShaderValue};
+pub use shadows::Shadows;
+pub use sky::{Atmosphere, Sky, SkySource};
 pub use sort::{SortItem, SortOrder};
 pub use standard::{
-    AlphaMode, DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, StandardMaterial, TransparentPass,
+    AlphaMode, DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, PreProcessPass, StandardMaterial,
+    TransparentPass, lighting_inputs,
 };
 pub use step::{CustomStep, RenderingStep, Steps, TooManySteps};
 pub use surface::{AnyGlobals, Coverage, CustomMaterial, CustomMaterialDescriptor, Globals, Shading};
-pub use texture::{ColorSpace, Sampler, TextureData, Wrap};
-pub use view::{Camera, Projection, Target, View};
+pub use texture::{ColorSpace, LiveTexture, Sampler, TextureData, Wrap};
+pub use view::{
+    Asked, Camera, Memory, Plane, Projection, Rect, Refresh, Requester, Sight, Target, Ticket, View, ViewOutput,
+    ViewRequests, Wishes,
+};

@@ -5,7 +5,7 @@ use glam::Vec3;
 use renderq_culling::{Boxes, VisibleBlock, VisibleCluster, set_bits};
 
 use crate::batch::{Batches, Tag};
-use crate::{RenderingStep, Steps};
+use crate::{Aabb, Asked, RenderingStep, Steps};
 
 /// One worker's (effect, renderable) pairs for one view, by step.
 ///
@@ -16,9 +16,16 @@ use crate::{RenderingStep, Steps};
 #[repr(align(128))] // Keeps neighbours' counters off each other's cache lines.
 pub struct RenderQueue {
     steps: [Pairs; RenderingStep::COUNT],
-    /// The pairs, as (batch, slot), whose effects want to request views.
-    pub(crate) requesters: Vec<(u32, u32)>,
+    pub(crate) requesters: Vec<RequestingPair>,
     pub(crate) visible: usize,
+}
+
+/// A pair whose effect wants to request views.
+#[derive(Clone, Copy)]
+pub(crate) struct RequestingPair {
+    pub(crate) batch: u32,
+    pub(crate) slot: u32,
+    pub(crate) bounds: Aabb,
 }
 
 /// A pair is a batch and an object's slot. Its depth rides along, since the cull has the bounds
@@ -91,6 +98,11 @@ impl RenderQueue {
         self.steps.iter().map(|pairs| pairs.len).sum()
     }
 
+    /// The objects of each step that has any.
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &[u32]> {
+        self.steps.iter().filter(|pairs| pairs.len > 0).map(Pairs::slots)
+    }
+
     pub(crate) fn clear(&mut self) {
         self.steps.iter_mut().for_each(|pairs| pairs.len = 0);
         self.requesters.clear();
@@ -102,6 +114,8 @@ impl RenderQueue {
 pub(crate) struct QueueFiller<'a> {
     pub(crate) batches: &'a Batches,
     pub(crate) steps: Steps,
+    /// The bit of a [`Tag`] that hides an object from this view.
+    pub(crate) hiding_bit: u32,
     pub(crate) eye: Vec3,
     pub(crate) depth_axis: Vec3,
 }
@@ -132,6 +146,7 @@ impl QueueFiller<'_> {
             let alike = waiting & (tags & !Tag::BATCH_MASK).simd_eq(first.0 & !Tag::BATCH_MASK).to_bitmask() as u16;
             waiting &= !alike;
             match first.only_step() {
+                _ if first.0 & self.hiding_bit != 0 => queue.visible -= alike.count_ones() as usize,
                 Some(step) if self.steps.has_index(step) => {
                     queue.steps[step].push_lanes(simd, alike, tags & Tag::BATCH_MASK, slots, depths);
                 }
@@ -147,8 +162,9 @@ impl QueueFiller<'_> {
             let queued = self.batches.chain(Tag(block.tags[lane])).filter(|(_, batch)| self.steps.contains(batch.step));
             for (number, batch) in queued {
                 queue.steps[batch.step.index()].push(number, block.ids[lane], depths[lane]);
-                if batch.requests_views {
-                    queue.requesters.push((number, block.ids[lane]));
+                if batch.asked != Asked::Never {
+                    let (slot, bounds) = (block.ids[lane], block.boxes.get(lane));
+                    queue.requesters.push(RequestingPair { batch: number, slot, bounds });
                 }
             }
         }

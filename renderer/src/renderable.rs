@@ -57,6 +57,13 @@ pub trait Renderable: Any + Send + Sync {
     /// The box around a shape, before an object's transform.
     fn bounds(&self, shape: Shape) -> Aabb;
 
+    /// Whether its shapes can change other than through
+    /// [`Scene::renderable_mut`](crate::Scene::renderable_mut). Shadow maps that it is in are then
+    /// drawn in every frame. The answer must not change.
+    fn changes_with_time(&self) -> bool {
+        true
+    }
+
     /// Sets its index buffer and its vertex buffers, from slot 1.
     fn bind(&self, _pass: &mut wgpu::RenderPass<'_>) {}
 

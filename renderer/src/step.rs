@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 /// listed in the order in which the standard recipes visit them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RenderingStep {
-    /// What later steps read, such as shadow maps.
+    /// What later steps read, such as procedural textures.
     PreProcess,
     /// Mirrors, water and probes.
     ReflectionRefraction,
@@ -80,6 +80,8 @@ impl RenderingStep {
 pub struct Steps(pub(crate) u32);
 
 impl Steps {
+    /// No step.
+    pub const NONE: Self = Self(0);
     /// Every step.
     pub const ALL: Self = Self(u32::MAX);
 

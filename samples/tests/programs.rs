@@ -73,9 +73,15 @@ fn the_order_hash_and_the_screenshot_are_the_same_at_1_2_and_7_threads() {
 }
 
 #[test]
+fn shadow_maps_are_redrawn_while_things_move_and_not_otherwise() {
+    let views = |flags| report(&mut stress(&format!("--backend noop --warmup 0 --frames 2 {flags}"))).views;
+    assert_eq!(views("--spots 100 --lights 1000"), 1);
+    assert!(views("--spots 100 --moving 0.5") > 30 && views("--preset lamps") > 30);
+}
+
+#[test]
 fn flags_that_cannot_be_honoured_are_refused_by_name() {
     for (flags, hint) in [
-        ("--preset lamps", "shadows"),
         ("--effects blom", "did you mean \"bloom\""),
         ("--meshes 0", "--meshes"),
         ("--moving 2", "from 0 to 1"),

@@ -112,17 +112,36 @@ impl Population {
 }
 
 fn spawn_lights(world: &mut World, workload: Workload) {
+    const SUN_LUX: f32 = 3000.0;
+    // Bevy takes lumens, as if they went in all directions.
+    let lumens = |candela_per_lux: f32| candela_per_lux * SUN_LUX * 4.0 * std::f32::consts::PI;
+    let (intensity, range) = (lumens(Workload::LAMP_INTENSITY), Workload::LAMP_RANGE);
+
     world.insert_resource(DirectionalLightShadowMap { size: 2048 });
-    world.insert_resource(PointLightShadowMap { size: 1024 });
+    world.insert_resource(PointLightShadowMap { size: Workload::LAMP_SHADOW_SIZE as usize });
     world.spawn((
-        DirectionalLight { illuminance: 3000.0, shadow_maps_enabled: workload.sun_shadows, ..default() },
+        DirectionalLight { illuminance: SUN_LUX, shadow_maps_enabled: workload.sun_shadows, ..default() },
         CascadeShadowConfigBuilder { num_cascades: 4, maximum_distance: 150.0, ..default() }.build(),
         Transform::IDENTITY.looking_to(Vec3::from(Workload::SUN_DIRECTION), Vec3::Y),
     ));
     for lamp in 0..workload.lamps {
         world.spawn((
-            PointLight { range: 30.0, shadow_maps_enabled: true, ..default() },
+            PointLight { intensity, range, shadow_maps_enabled: true, ..default() },
             Transform::from_translation(workload.lamp_position(lamp).into()),
+        ));
+    }
+    let [inner_angle, outer_angle] = Workload::SPOT_ANGLES;
+    for spot in 0..workload.spots {
+        world.spawn((
+            SpotLight { intensity, range, inner_angle, outer_angle, shadow_maps_enabled: true, ..default() },
+            Transform::from_translation(workload.spot_position(spot).into()).looking_to(Vec3::NEG_Y, Vec3::Z),
+        ));
+    }
+    for light in (0..workload.lights).map(|light| workload.light(light)) {
+        let (color, intensity) = (LinearRgba::from_f32_array_no_alpha(light.color), lumens(Workload::LIGHT_INTENSITY));
+        world.spawn((
+            PointLight { color: color.into(), intensity, range: Workload::LIGHT_RANGE, ..default() },
+            Moving(light.motion),
         ));
     }
 }

@@ -14,7 +14,7 @@ const BEVY_MODES: [&str; 3] = ["default", "gpu", "direct"];
 #[derive(Parser)]
 struct Flags {
     /// Preset names, or scene flags in quotes
-    #[arg(default_values = ["cubes", "swarm", "glass", "variety", "churn"], allow_hyphen_values = true)]
+    #[arg(default_values = ["small", "cubes", "swarm", "glass", "variety", "lamps", "churn", "world"], allow_hyphen_values = true)]
     workloads: Vec<String>,
     /// Time whole frames on the real adapter, not CPU frames on the noop backend
     #[arg(long)]

@@ -87,6 +87,12 @@ pub struct SceneFlags {
     /// Shadow-casting point lights [default: 0]
     #[arg(long)]
     lamps: Option<u32>,
+    /// Moving point lights without shadows [default: 0]
+    #[arg(long)]
+    lights: Option<u32>,
+    /// Shadow-casting spot lights [default: 0]
+    #[arg(long)]
+    spots: Option<u32>,
     /// Varies every random choice [default: 1]
     #[arg(long)]
     seed: Option<u64>,
@@ -112,6 +118,8 @@ impl SceneFlags {
             churn: self.churn.unwrap_or(base.churn),
             sun_shadows: self.sun_shadows || base.sun_shadows,
             lamps: self.lamps.unwrap_or(base.lamps),
+            lights: self.lights.unwrap_or(base.lights),
+            spots: self.spots.unwrap_or(base.spots),
             seed: self.seed.unwrap_or(base.seed),
         }
     }

@@ -9,4 +9,4 @@ mod scene;
 
 pub use flags::{Backend, Preset, RunFlags, SceneFlags};
 pub use report::{Report, Stages, Timing};
-pub use scene::{Layout, Motion, ObjectSpec, Pose, Viewpoint, Workload};
+pub use scene::{Layout, LightSpec, Motion, ObjectSpec, Pose, Viewpoint, Workload};

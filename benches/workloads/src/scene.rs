@@ -35,6 +35,10 @@ pub struct Workload {
     pub sun_shadows: bool,
     /// Shadow-casting point lights.
     pub lamps: u32,
+    /// Moving point lights without shadows.
+    pub lights: u32,
+    /// Shadow-casting spot lights.
+    pub spots: u32,
     /// Varies every random choice.
     pub seed: u64,
 }
@@ -52,6 +56,8 @@ impl Default for Workload {
             churn: 0,
             sun_shadows: false,
             lamps: 0,
+            lights: 0,
+            spots: 0,
             seed: 1,
         }
     }
@@ -103,6 +109,15 @@ impl Motion {
     }
 }
 
+/// A point light that swings as moving objects do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LightSpec {
+    /// Its path.
+    pub motion: Motion,
+    /// Its linear colour.
+    pub color: [f32; 3],
+}
+
 /// A camera that looks down −Z, turned by yaw about Y times pitch about X.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Viewpoint {
@@ -127,6 +142,18 @@ impl Workload {
     pub const BLENDED_ALPHA: f32 = 0.5;
     /// Every texture's width and height.
     pub const TEXTURE_SIZE: u32 = 4;
+    /// How far lamps and spots reach.
+    pub const LAMP_RANGE: f32 = 30.0;
+    /// The intensity of lamps and spots, in candela for each lux of sunlight.
+    pub const LAMP_INTENSITY: f32 = 26.5;
+    /// The side of each of a lamp's shadow maps.
+    pub const LAMP_SHADOW_SIZE: u32 = 1024;
+    /// The angles from a spot's axis at which it begins to fade, and ends. It points straight down.
+    pub const SPOT_ANGLES: [f32; 2] = [0.4, 0.55];
+    /// How far the moving lights reach.
+    pub const LIGHT_RANGE: f32 = 6.0;
+    /// Their intensity, in candela for each lux of sunlight.
+    pub const LIGHT_INTENSITY: f32 = 4.0;
 
     /// A number in [0, 1): SplitMix64 of the index, the channel and the seed.
     pub fn random(&self, index: u64, channel: u64) -> f32 {
@@ -199,6 +226,17 @@ impl Workload {
     pub fn lamp_position(&self, lamp: u32) -> [f32; 3] {
         let (radius, (sin, cos)) = (10.0 * (lamp as f32).sqrt(), (2.4 * lamp as f32).sin_cos());
         [radius * cos, 14.0, radius * sin + self.half_side() / 2.0 - 60.0]
+    }
+
+    /// Where a spot hangs: on the lamps' spiral, after them.
+    pub fn spot_position(&self, spot: u32) -> [f32; 3] {
+        self.lamp_position(self.lamps.saturating_add(spot))
+    }
+
+    /// A moving light. It goes where a moving object would, with an index that no object has.
+    pub fn light(&self, light: u32) -> LightSpec {
+        let object = Self { moving: 1.0, ..*self }.object(1 << 56 | u64::from(light));
+        LightSpec { motion: object.motion.expect("all objects move"), color: self.random_triple(light, 13) }
     }
 
     /// The camera at `frame`.

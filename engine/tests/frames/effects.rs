@@ -2,11 +2,6 @@
 
 use crate::stage::*;
 
-pub(crate) fn with_all_effects(stage: &mut Stage) {
-    let names: Vec<String> = stage.recipe().switches().into_iter().map(Into::into).collect();
-    names.iter().for_each(|name| stage.switch(name, true));
-}
-
 /// The pictures without and with an effect.
 fn off_and_on(stage: &mut Stage, effect: &str) -> [Picture; 2] {
     [false, true].map(|on| {
@@ -342,7 +337,7 @@ fn tiny_targets_with_every_effect_on_draw_and_the_picture_returns() {
         let mut stage = Stage::new();
         *stage.recipe() = recipe;
         still_life(&mut stage);
-        with_all_effects(&mut stage);
+        stage.recipe().set_all_switches(true);
         let (before, target) = (stage.picture(), stage.view.target.clone());
         // A window without area has no texture, so its frames have no view.
         for (width, height) in [(0, 0), (800, 0), (1, 1), (8, 8), (800, 1)] {
@@ -365,7 +360,9 @@ fn an_effect_that_is_off_runs_nothing_and_switching_compiles_nothing_again() {
         stage.process.live_passes().unwrap(),
         ["depth-first", "opaque", "transparent", "post-process", "tone mapping", "final"]
     );
-    let names: Vec<String> = stage.recipe().switches().into_iter().map(Into::into).collect();
+    let recipe = &stage.process.recipe;
+    let off = recipe.switches().into_iter().filter(|name| recipe.is_enabled(name) == Ok(false));
+    let names: Vec<String> = off.map(Into::into).collect();
     assert_eq!(names.len(), 9);
     for (round, name) in (0..2).flat_map(|round| names.iter().map(move |name| (round, name))) {
         stage.switch(name, true);
@@ -381,7 +378,7 @@ fn all_effects_give_the_same_pixels_when_every_pass_has_its_own_worker() {
     let [whole, split] = [(1, 2048), (7, 1)].map(|(threads, draws_per_worker)| {
         let mut stage = Stage::new();
         still_life(&mut stage);
-        with_all_effects(&mut stage);
+        stage.recipe().set_all_switches(true);
         stage.process.settings.draws_per_worker = draws_per_worker;
         pool(threads).install(|| stage.render());
         stage.read(&stage.view.target.clone())

@@ -90,10 +90,8 @@ fn a_meta_effect_lands_in_the_step_of_each_of_its_effects() {
     let [first, rest @ ..] = RenderingStep::BUILT_IN;
     let everywhere =
         rest.iter().fold(MetaEffect::new(Flat::new(first)), |effects, &step| effects.with(Flat::new(step)));
-    for (name, step) in [("pre-process", first), ("reflection", rest[0])] {
-        let pass = Planned(PassPlan::visiting(Visit::new(step, SortOrder::ByEffect)));
-        stage.recipe().insert_before("opaque", Node::pass(name, pass)).unwrap();
-    }
+    let pass = Planned(PassPlan::visiting(Visit::new(first, SortOrder::ByEffect)));
+    stage.recipe().insert_before("opaque", Node::pass("early", pass)).unwrap();
     let (object, plain) =
         (stage.pane(Material::new(everywhere), Affine3A::IDENTITY), stage.pane(unlit(RED), at(2.0, 0.0, 0.0)));
 
@@ -102,7 +100,7 @@ fn a_meta_effect_lands_in_the_step_of_each_of_its_effects() {
     assert_eq!(RenderingStep::BUILT_IN.map(|step| stage.process.queues(0)[0].pair_count(step)), [1, 1, 2, 1, 1, 1]);
     let passes: Vec<_> =
         stage.process.drawn(&stage.scene).filter(|drawn| drawn.object == object).map(|drawn| drawn.pass).collect();
-    assert_eq!(passes, ["pre-process", "reflection", "opaque", "transparent", "post-process", "final"]);
+    assert_eq!(passes, ["early", "opaque", "liquids", "transparent", "post-process", "final"]);
     assert!(stage.drawn_by("opaque").contains(&plain));
 
     stage.view.steps = [RenderingStep::Final].into_iter().collect();
@@ -285,15 +283,15 @@ impl Effect for Monitor {
         None
     }
 
-    fn requests_views(&self) -> bool {
-        true
+    fn requests_views(&self) -> Asked {
+        Asked::PerObject
     }
 
-    fn request_views(&self, requester: &Requester<'_>, requests: &mut ViewRequests) {
-        let mut view = requester.seen_from.clone();
+    fn request_views(&self, requester: &Requester, requests: &mut ViewRequests<'_>) {
+        let mut view = requests.sight.view.clone();
         view.camera.transform = at(requester.transform.translation.x + 100.0, 0.0, 10.0);
         view.target = self.0.clone();
-        requests.request(view);
+        requests.request([view]);
     }
 }
 
@@ -404,7 +402,7 @@ fn requests_nest_as_deep_as_the_settings_allow() {
     for (depth, views, refused, color) in [(2, 3, 1, BLACK), (3, 4, 0, GREEN)] {
         stage.process.settings.view_depth = depth;
         stage.picture().assert_shows(0.0, 0.0, color);
-        assert_eq!((stage.process.stats().views, stage.process.stats().views_refused), (views, refused));
+        assert_eq!((stage.process.stats().views, stage.process.stats().views_too_deep), (views, refused));
     }
 }
 
@@ -437,6 +435,7 @@ fn a_broken_effect_is_an_error_that_names_it_and_the_next_frame_runs() {
 #[test]
 fn an_effect_in_a_step_that_no_pass_visits_is_an_error() {
     let mut stage = Stage::new();
+    _ = stage.recipe().remove("live textures").unwrap();
     stage.pane(Material::new(MetaEffect::new(Flat::new(RenderingStep::PreProcess))), Affine3A::IDENTITY);
     let Err(FrameError::StepNotVisited { effect, step }) = stage.try_render() else { panic!("it was accepted") };
     assert!(effect.ends_with("Flat") && step == RenderingStep::PreProcess);

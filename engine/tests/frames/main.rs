@@ -3,6 +3,7 @@
 //! Set `RENDERQ_PICTURES` to a folder to have every picture saved there.
 
 mod baking;
+mod cameras;
 mod cases;
 mod custom_materials;
 mod determinism;
@@ -10,10 +11,17 @@ mod edits;
 mod effects;
 mod extending;
 mod hosting;
+mod lights;
 mod materials;
 mod misuse;
 mod passes;
 mod recipes;
+mod reflections;
+mod refraction;
+mod requests;
 mod settings;
 mod shaders;
+mod shadow_cache;
+mod shadows;
+mod sky;
 mod stage;

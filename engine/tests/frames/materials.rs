@@ -4,7 +4,6 @@ use std::f32::consts::PI;
 
 use crate::stage::*;
 
-const DARK: Lighting = Lighting { sun_direction: Vec3::NEG_Z, sun: Vec3::ZERO, sky: Vec3::ZERO, ground: Vec3::ZERO };
 const EVEN: Lighting = Lighting { sky: Vec3::splat(0.5), ground: Vec3::splat(0.5), ..DARK };
 const HEAD_ON: Lighting = Lighting { sun: Vec3::splat(PI * 0.5), ..DARK };
 

@@ -194,7 +194,7 @@ fn degenerate_views_are_refused() {
         assert_eq!(refusal(&|view| view.exposure = f32::NAN), ViewError::Appearance);
         for (format, usage) in [
             (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::empty()),
-            (wgpu::TextureFormat::Depth32Float, wgpu::TextureUsages::RENDER_ATTACHMENT),
+            (wgpu::TextureFormat::R32Uint, wgpu::TextureUsages::RENDER_ATTACHMENT),
         ] {
             let target = target(&texture(format, usage, &[]), None, 0);
             assert!(matches!(refusal(&|view| view.target = target.clone()), ViewError::Target(_)));
@@ -202,6 +202,10 @@ fn degenerate_views_are_refused() {
         let mipmapped = texture(wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::RENDER_ATTACHMENT, &[]);
         let all_levels = Target::new(&mipmapped.create_view(&Default::default()));
         assert!(matches!(refusal(&|view| view.target = all_levels.clone()), ViewError::Target(_)));
+
+        let depth = texture(wgpu::TextureFormat::Depth32Float, wgpu::TextureUsages::RENDER_ATTACHMENT, &[]);
+        let error = stage.process.render(&mut stage.scene, &[View::new(good.camera, target(&depth, None, 0))]);
+        assert!(error.unwrap_err().to_string().contains("a view with a depth target"));
     });
 }
 

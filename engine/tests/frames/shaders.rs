@@ -4,7 +4,6 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::custom_materials::{flat, surface};
-use crate::effects::with_all_effects;
 use crate::stage::*;
 
 #[test]
@@ -34,7 +33,7 @@ fn every_variant_of_every_standard_shader_is_valid_and_can_be_compiled_ahead() {
     for (recipe, has_effects) in [(Recipe::forward(), false), (Recipe::forward(), true), (Recipe::deferred(), true)] {
         *stage.recipe() = recipe;
         if has_effects {
-            with_all_effects(&mut stage);
+            stage.recipe().set_all_switches(true);
         }
         let reports = Mutex::new(Vec::new());
         stage

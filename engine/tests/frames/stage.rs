@@ -1,5 +1,6 @@
 //! A small scene with a camera, and ways to ask about its picture.
 
+use std::cell::Cell;
 use std::sync::LazyLock;
 
 pub(crate) use renderq::effects::*;
@@ -24,7 +25,6 @@ pub(crate) struct Stage {
     pub(crate) view: View,
     pub(crate) square: GeometryHandle,
     pub(crate) cube: GeometryHandle,
-    pictures: u32,
 }
 
 impl Stage {
@@ -41,15 +41,7 @@ impl Stage {
         let view = View::new(camera, Target::offscreen(&gpu.device, SIDE, SIDE).unwrap());
         let [square, cube] =
             [MeshData::rectangle(Vec2::ONE), MeshData::cuboid(Vec3::ONE)].map(|mesh| scene.add_mesh(&mesh).unwrap());
-        Self {
-            process: RenderingProcess::new(&gpu.device, untoned(Recipe::forward())),
-            gpu,
-            scene,
-            view,
-            square,
-            cube,
-            pictures: 0,
-        }
+        Self { process: RenderingProcess::new(&gpu.device, untoned(Recipe::forward())), gpu, scene, view, square, cube }
     }
 
     pub(crate) fn recipe(&mut self) -> &mut Recipe {
@@ -109,10 +101,11 @@ impl Stage {
 
     pub(crate) fn read(&mut self, target: &Target) -> Picture {
         let picture = Picture::read(&self.gpu, target).unwrap();
-        self.pictures += 1;
+        thread_local!(static PICTURES: Cell<u32> = const { Cell::new(0) });
+        PICTURES.set(PICTURES.get() + 1);
         if let Some(folder) = std::env::var_os("RENDERQ_PICTURES") {
             let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
-            picture.save(std::path::Path::new(&folder).join(format!("{test}-{}.png", self.pictures))).unwrap();
+            picture.save(std::path::Path::new(&folder).join(format!("{test}-{}.png", PICTURES.get()))).unwrap();
         }
         picture
     }
@@ -196,4 +189,37 @@ impl Look for Picture {
         let differ = |(a, b): &(&[u8; 4], &[u8; 4])| a.iter().zip(*b).any(|(a, b)| a.abs_diff(*b) > 2);
         self.pixels().iter().zip(other.pixels()).filter(differ).count()
     }
+}
+
+/// No light at all.
+pub(crate) const DARK: Lighting = Lighting {
+    sun_direction: Vec3::NEG_Z,
+    sun: Vec3::ZERO,
+    sun_shadows: false,
+    shadow_layers: Layers::ALL,
+    sky: Vec3::ZERO,
+    ground: Vec3::ZERO,
+};
+
+/// White, and with so little sheen that it shows about its illuminance over π.
+pub(crate) fn matt() -> StandardMaterial {
+    StandardMaterial { roughness: 1.0, ..Default::default() }
+}
+
+/// A stage with the forward recipe, and one with the deferred.
+pub(crate) fn both_recipes() -> [Stage; 2] {
+    [Recipe::forward(), Recipe::deferred()].map(|recipe| {
+        let mut stage = Stage::new();
+        stage.process.recipe = untoned(recipe);
+        stage
+    })
+}
+
+/// The linear colour of the pixel where `view` shows a point.
+pub(crate) fn seen_at(picture: &Picture, view: &View, point: Vec3) -> Vec3 {
+    let clip_from_relative = view.camera.clip_from_relative(view.target.aspect()).unwrap();
+    let place = clip_from_relative.project_point3(point - Vec3::from(view.camera.transform.translation));
+    let pixel = (place.truncate() * Vec2::new(0.5, -0.5) + 0.5) * view.target.size().as_vec2();
+    assert!(pixel.min_element() >= 0.0, "{point} is out of view");
+    linear(picture.pixel(pixel.x as u32, pixel.y as u32))
 }

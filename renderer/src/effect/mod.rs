@@ -1,16 +1,14 @@
 //! Ways to draw a renderable.
 
 mod pipeline;
-mod requests;
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use pipeline::{DepthStencil, EffectBindings, PipelineSpec, Purpose, Variant};
-pub use requests::{Requester, ViewRequests};
 
-use crate::RenderingStep;
+use crate::handle::unique_number;
+use crate::{Asked, RenderingStep, Requester, ViewRequests};
 
 /// One way to draw a renderable in one step.
 ///
@@ -70,14 +68,21 @@ pub trait Effect: Send + Sync + 'static {
         0.0
     }
 
-    /// Whether [`request_views`](Self::request_views) should be called.
-    fn requests_views(&self) -> bool {
-        false
+    /// Whether what it draws for `purpose` can change while its objects and their materials stay as
+    /// they are: with time, or with its own bindings. Shadow maps that it is in are then drawn in
+    /// every frame, so say no if that is so.
+    fn changes_with_time(&self, _purpose: Purpose) -> bool {
+        true
     }
 
-    /// Asks for other views of the scene. It is called for each object with this effect that a
-    /// view sees, and what it asks for is drawn before that view.
-    fn request_views(&self, _requester: &Requester<'_>, _requests: &mut ViewRequests) {}
+    /// When [`request_views`](Self::request_views) should be called.
+    fn requests_views(&self) -> Asked {
+        Asked::Never
+    }
+
+    /// Asks for other views of the scene, on behalf of an object that a view sees. They are drawn
+    /// before that view.
+    fn request_views(&self, _requester: &Requester, _requests: &mut ViewRequests<'_>) {}
 }
 
 /// The effects that an object is drawn with, in order.
@@ -96,13 +101,13 @@ pub(crate) struct MetaEffectId(u64);
 impl MetaEffect {
     /// Just one effect.
     pub fn new(effect: impl Effect) -> Self {
-        Self::from_parts(&[], effect)
+        Self::from_shared([Arc::new(effect) as _])
     }
 
     /// These effects and one more.
     #[must_use]
     pub fn with(&self, effect: impl Effect) -> Self {
-        Self::from_parts(&self.effects, effect)
+        Self::from_shared(self.effects.iter().cloned().chain([Arc::new(effect) as _]))
     }
 
     /// The effects.
@@ -114,12 +119,9 @@ impl MetaEffect {
         self.id
     }
 
-    fn from_parts(first: &[Arc<dyn Effect>], last: impl Effect) -> Self {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        Self {
-            id: MetaEffectId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
-            effects: first.iter().cloned().chain([Arc::new(last) as _]).collect(),
-        }
+    /// There must be at least one.
+    pub(crate) fn from_shared(effects: impl IntoIterator<Item = Arc<dyn Effect>>) -> Self {
+        Self { id: MetaEffectId(unique_number()), effects: effects.into_iter().collect() }
     }
 }
 

@@ -11,6 +11,8 @@ impl Purpose {
     pub const COLOR: Self = Self("color");
     /// Depth alone.
     pub const DEPTH: Self = Self("depth");
+    /// Depth as a light sees it. An effect that declines this casts its [`DEPTH`](Self::DEPTH).
+    pub const SHADOW: Self = Self("shadow");
     /// The unlit surface, as `renderq::gbuffer` packs it.
     pub const GBUFFER: Self = Self("G-buffer");
     /// The motion since the previous frame, as `renderq::view::screen_velocity` gives it.

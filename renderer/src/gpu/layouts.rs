@@ -2,14 +2,14 @@
 //!
 //! | Group | Holds | Storage buffers | Textures |
 //! |---|---|---|---|
-//! | 0 | the view, and the pass's inputs | | 1 in the standard passes |
+//! | 0 | the view, and the pass's inputs | fragment 4 in the standard passes | up to 6 |
 //! | 1 | the object and material tables | vertex 6, fragment 1 | |
 //! | 2 | a material's textures | | 8 |
-//! | 3 | an effect's own | left: vertex 2, fragment 7 | left: 7 |
+//! | 3 | an effect's own | left: vertex 2, fragment 3 | left: 2 |
 //!
 //! wgpu treats layouts with equal entries as one, so each owner makes its own.
 
-use wgpu::{BindingType, ShaderStages};
+use wgpu::{BindingType, SamplerBindingType, ShaderStages};
 
 use crate::Material;
 use crate::shader::Bindings;
@@ -19,15 +19,15 @@ pub(crate) const TABLES_GROUP: u32 = 1;
 pub(crate) const TEXTURES_GROUP: u32 = 2;
 pub(crate) const EFFECT_GROUP: u32 = 3;
 
-/// A pass's inputs follow the view's uniforms and its sampler.
-pub(crate) const FIRST_INPUT: u32 = 2;
+/// A pass's inputs follow the view's uniforms and its two samplers.
+pub(crate) const FIRST_INPUT: u32 = 3;
 
 pub(crate) fn view(device: &wgpu::Device, inputs: &Bindings) -> wgpu::BindGroupLayout {
     let ty =
         BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: true, min_binding_size: None };
-    let always =
-        [ty, BindingType::Sampler(wgpu::SamplerBindingType::Filtering)].map(|ty| (ShaderStages::VERTEX_FRAGMENT, ty));
-    layout(device, "view", always.into_iter().chain(inputs.types()))
+    let samplers = [SamplerBindingType::Filtering, SamplerBindingType::Comparison].map(BindingType::Sampler);
+    let always = [ty].into_iter().chain(samplers).map(|ty| (ShaderStages::VERTEX_FRAGMENT, ty));
+    layout(device, "view", always.chain(inputs.types()))
 }
 
 pub(crate) fn tables(device: &wgpu::Device) -> wgpu::BindGroupLayout {
@@ -36,7 +36,7 @@ pub(crate) fn tables(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 }
 
 pub(crate) fn material_textures(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+    let sampler = BindingType::Sampler(SamplerBindingType::Filtering);
     let slots = [texture(wgpu::TextureViewDimension::D2Array), sampler]
         .map(|ty| [(ShaderStages::VERTEX_FRAGMENT, ty); Material::TEXTURES]);
     layout(device, "material textures", slots.into_iter().flatten())
@@ -52,7 +52,7 @@ fn storage(read_only: bool) -> BindingType {
     BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
 }
 
-fn texture(view_dimension: wgpu::TextureViewDimension) -> BindingType {
+pub(crate) fn texture(view_dimension: wgpu::TextureViewDimension) -> BindingType {
     let sample_type = wgpu::TextureSampleType::Float { filterable: true };
     BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }

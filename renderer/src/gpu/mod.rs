@@ -66,6 +66,22 @@ pub(crate) fn texture_descriptor(
     }
 }
 
+/// An array of 2D textures, and a view of it all.
+pub(crate) fn texture_array(
+    device: &wgpu::Device,
+    label: &str,
+    extent: glam::UVec3,
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> (wgpu::Texture, wgpu::TextureView) {
+    let (mut descriptor, dimension) =
+        (texture_descriptor(label, extent.truncate(), format, usage), Some(wgpu::TextureViewDimension::D2Array));
+    (descriptor.size.depth_or_array_layers, descriptor.texture_binding_view_dimension) = (extent.z, dimension);
+    let texture = device.create_texture(&descriptor);
+    let view = texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
+    (texture, view)
+}
+
 /// A bind group whose bindings count from 0.
 pub(crate) fn bind_group<'a>(
     device: &wgpu::Device,

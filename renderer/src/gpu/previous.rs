@@ -1,8 +1,6 @@
 //! The transforms of the frame before. The device copies them itself, so they cost the CPU only a
 //! list of what changed.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use super::dirty::RowGroup;
 use super::receipt::{Fate, Receipt};
 use super::{Upload, layouts};
@@ -16,8 +14,7 @@ pub(crate) struct Reader(u64);
 
 impl Reader {
     pub(crate) fn unique() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(crate::handle::unique_number())
     }
 }
 

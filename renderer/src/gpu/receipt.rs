@@ -20,6 +20,10 @@ impl Receipt {
         self.fate() == Fate::Pending
     }
 
+    pub(crate) fn is_lost(&self) -> bool {
+        self.fate() == Fate::Lost
+    }
+
     pub(super) fn fate(&self) -> Fate {
         [Fate::Pending, Fate::Arrived, Fate::Lost][usize::from(self.0.load(Ordering::Relaxed))]
     }

@@ -44,6 +44,15 @@ impl Staging {
         Staged { buffer: slice.buffer().clone(), offset: slice.offset(), bytes }
     }
 
+    /// Has `encoder` copy `bytes` to the start of `buffer`.
+    pub(crate) fn send(&mut self, encoder: &mut wgpu::CommandEncoder, bytes: &[u8], buffer: &wgpu::Buffer) {
+        if !bytes.is_empty() {
+            let mut staged = self.allocate(bytes.len() as u64, buffer.size());
+            staged.bytes.slice(..bytes.len()).copy_from_slice(bytes);
+            staged.copy(encoder, 0..bytes.len(), buffer, 0);
+        }
+    }
+
     /// Hands the frame's memory to `encoder`. It comes back once that has run.
     pub(crate) fn finish(&mut self, encoder: &wgpu::CommandEncoder) {
         self.frames = self.frames.wrapping_add(1);

@@ -118,6 +118,10 @@ impl MeshPage {
 }
 
 impl Renderable for MeshPage {
+    fn changes_with_time(&self) -> bool {
+        false
+    }
+
     fn layout(&self) -> VertexLayout {
         VertexLayout { buffers: &BUFFERS[..BUFFERS.len() - MOST_EXTRAS + self.extras.len()], ..Default::default() }
     }

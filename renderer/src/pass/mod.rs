@@ -3,6 +3,7 @@
 mod ports;
 mod recorder;
 mod screen;
+mod supply;
 
 use std::any::Any;
 use std::ops::RangeInclusive;
@@ -12,8 +13,9 @@ pub(crate) use ports::{InputKind, WriteConstants};
 pub(crate) use recorder::{DrawState, RunSource, StateSource};
 pub use recorder::{PassContext, PassRecorder};
 pub use screen::ScreenEffect;
+pub use supply::{PerView, Supplied, Supply, Verdicts};
 
-use crate::{Purpose, RenderingStep, Resources, SortOrder};
+use crate::{Purpose, RenderingStep, Resources, Scene, SortOrder, View, ViewRequests};
 
 /// One piece of work in a frame, most often a visitor of a step: it has the step's pairs sorted,
 /// and records them.
@@ -42,12 +44,24 @@ pub trait RenderingPass: Send + Sync + 'static {
     /// What it reads, writes and draws. It is asked once, when its node is made.
     fn plan(&self) -> PassPlan;
 
+    /// Asks for other views, on behalf of a view that runs it, after that view's effects have.
+    fn request_views(&self, _requests: &mut ViewRequests<'_>) {}
+
+    /// One view of each kind that it may request for `view`, for
+    /// [`compile_ahead`](crate::RenderingProcess::compile_ahead). They are not drawn.
+    fn typical_views(&self, _scene: &Scene, _view: &View) -> Vec<View> {
+        Vec::new()
+    }
+
+    /// Fills its [`PerView`] outputs for one view, on any thread, once all requests are decided.
+    fn supply(&self, _supply: &mut Supply<'_>) {}
+
     /// Records one piece of one view, on any thread, if the pass has a colour or depth output.
     fn record(&self, recorder: &mut PassRecorder<'_>) {
         recorder.draw_queue();
     }
 
-    /// Records one view, if the pass has no such output: for compute work and copies.
+    /// Records one view, if the pass has only buffers as its outputs: for compute work and copies.
     fn encode(&self, _encoder: &mut wgpu::CommandEncoder, _context: &PassContext<'_>) {}
 
     /// Hears of what the game gives to [`send_event`](crate::RenderingProcess::send_event).
@@ -63,6 +77,8 @@ pub struct PassPlan {
     pub outputs: Vec<Output>,
     /// The step whose pairs it draws.
     pub visit: Option<Visit>,
+    /// A step that it has queued without drawing it, so that the effects there can request views.
+    pub serves: Option<RenderingStep>,
     /// What it draws over the whole output, before any pairs.
     pub screen: Option<ScreenDraw>,
     /// About how many draws it records of its own. With none, it is skipped when it has no pairs.
@@ -85,6 +101,10 @@ pub struct Visit {
     pub order: SortOrder,
     /// What it asks effects for.
     pub purpose: Purpose,
+    /// What it asks those for that decline.
+    pub or_else: Option<Purpose>,
+    /// A depth bias that is added to that of each effect which draws triangles.
+    pub depth_bias: wgpu::DepthBiasState,
     /// Effects that also have a pipeline for this purpose are left out.
     pub unless: Option<Purpose>,
     /// The [sort priorities](crate::PipelineSpec::priority) that it draws.
@@ -103,6 +123,8 @@ impl Visit {
             step,
             order,
             purpose: Purpose::COLOR,
+            or_else: None,
+            depth_bias: Default::default(),
             unless: None,
             priorities: i16::MIN..=i16::MAX,
             previous_transforms: false,
@@ -111,7 +133,8 @@ impl Visit {
     }
 }
 
-/// A fragment shader that runs for every pixel of a pass's output.
+/// A fragment shader that runs for every pixel of a pass's output. If that is depth alone, it is
+/// replaced: by the far plane, unless the shader gives a depth.
 #[derive(Clone)]
 pub struct ScreenDraw {
     /// The code.

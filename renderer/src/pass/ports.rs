@@ -10,6 +10,7 @@ pub struct Input {
     pub(crate) name: &'static str,
     pub(crate) kind: InputKind,
     pub(crate) is_optional: bool,
+    pub(crate) resource: Option<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +57,7 @@ impl Input {
         Self::new(name, InputKind::Value { id: TypeId::of::<T>(), type_name: type_name::<T>(), constants: None })
     }
 
-    /// Lets the pass do without a target that nothing writes, or a value that no node
+    /// Lets the pass do without a target or a [`PerView`](crate::PerView) that nothing writes, or a value that no node
     /// [enables](crate::Node::enables).
     /// Shaders test for an input named `fog` with `@if(HAS_FOG)`.
     #[must_use]
@@ -64,12 +65,19 @@ impl Input {
         Self { is_optional: true, ..self }
     }
 
+    /// Makes it an [optional](Self::optional) input that is bound to `resource` in any recipe that
+    /// has one of that name. [`Node::reads`](crate::Node::reads) then passes over it.
+    #[must_use]
+    pub fn always_from(self, resource: &'static str) -> Self {
+        Self { resource: Some(resource), ..self.optional() }
+    }
+
     pub(crate) fn needs_enabling(&self) -> bool {
         self.is_optional && matches!(self.kind, InputKind::Value { .. })
     }
 
     fn new(name: &'static str, kind: InputKind) -> Self {
-        Self { name, kind, is_optional: false }
+        Self { name, kind, is_optional: false, resource: None }
     }
 }
 
@@ -84,4 +92,6 @@ pub enum Output {
     DepthTest,
     /// A `wgpu::Buffer`. Such a pass always runs, since the game may read the buffer.
     Buffer,
+    /// A [`PerView`](crate::PerView). Such a pass has no other kind of output.
+    PerView,
 }

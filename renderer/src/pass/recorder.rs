@@ -47,25 +47,20 @@ pub struct PassContext<'a> {
 impl<'a> PassContext<'a> {
     /// The value or buffer that is bound to the input at `index`, unless it is absent or no `T`.
     pub fn input<T: Any>(&self, index: usize) -> Option<&'a T> {
-        self.resource(*self.inputs.get(index)?)
+        self.resources.bound(*self.inputs.get(index)?)
     }
 
     /// The texture that is bound to the input at `index`, unless it is absent.
     pub fn input_texture(&self, index: usize) -> Option<wgpu::TextureView> {
         match *self.inputs.get(index)? {
             Bound::Image(image) => (self.texture_of)(image),
-            other => self.resource(other).cloned(),
+            other => self.resources.bound(other).cloned(),
         }
     }
 
     /// The buffer that is bound to the output at `index`.
     pub fn output_buffer(&self, index: usize) -> Option<&'a wgpu::Buffer> {
-        self.resource(*self.outputs.get(index)?)
-    }
-
-    fn resource<T: Any>(&self, bound: Bound) -> Option<&'a T> {
-        let Bound::Resource(index) = bound else { return None };
-        self.resources.entries[index].value.downcast_ref()
+        self.resources.bound(*self.outputs.get(index)?)
     }
 }
 

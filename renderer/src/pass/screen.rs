@@ -36,6 +36,11 @@ impl ScreenEffect {
         Self { draw, inputs: inputs.into_iter().collect(), outputs: vec![Output::Color] }
     }
 
+    /// Copies its one input, scaled to fit.
+    pub fn copy() -> Self {
+        Self::new(Shader::new("copy", include_str!("copy.wesl")), [Input::texture("picture")])
+    }
+
     /// Blends its colour with what the target holds.
     #[must_use]
     pub fn blended(mut self, blend: wgpu::BlendState) -> Self {
@@ -51,6 +56,7 @@ impl ScreenEffect {
     }
 
     /// Runs only where nothing has been drawn. It then has a depth target as its second output.
+    /// An [overlay](crate::ViewOutput::Overlay) has no background, and leaves it out.
     #[must_use]
     pub fn on_background(self) -> Self {
         Self { outputs: vec![Output::Color, Output::DepthTest], ..self }

@@ -1,169 +1,183 @@
-//! Culls in waves: the caller's views, and then, side by side, those that visible effects request.
+//! Culls in waves: the caller's views, and then, side by side, those that they have requested.
 
 use std::ops::Range;
 
 use rayon::prelude::*;
-use renderq_culling::WalkScratch;
+use renderq_culling::Frustum;
 
-use super::FrameStats;
-use super::view_state::Identity;
+use super::asking::Asking;
+use super::bakes::Bakes;
+use super::views::{Culled, FrameView, Setting, Views};
+use super::{FrameStats, ProcessSettings};
+use crate::batch::Tag;
 use crate::queue::QueueFiller;
-use crate::view::Lens;
-use crate::{FrameError, Object, RenderQueue, Requester, Scene, Steps, Target, View, ViewRequests};
+use crate::view::{Contents, Need, Standing};
+use crate::{FrameError, RenderQueue, Scene, Steps, View};
 
 /// More queues than threads let a worker that starts late, or gets the busy part, be helped out.
 const QUEUES_PER_THREAD: usize = 2;
-/// In a smaller scene, culling all views takes less time than waking a worker.
-const OBJECTS_FOR_PARALLEL_VIEWS: usize = 4096;
+/// Where the views times the objects are fewer, culling takes less time than waking a worker.
+const WORK_FOR_PARALLEL_VIEWS: usize = 65_536;
 
-/// The views of one frame.
-#[derive(Default)]
-pub(super) struct Views {
-    views: Vec<(View, Lens)>,
-    /// One for each view, and spares from larger frames.
-    results: Vec<Culled>,
-    /// Each view comes after those that it requested.
-    order: Vec<usize>,
-    requests: ViewRequests,
-    /// How many of the views are the caller's.
-    listed: usize,
+/// A frame's cull.
+pub(super) struct Waves<'a> {
+    pub(super) views: &'a mut Views,
+    pub(super) bakes: &'a mut Bakes,
+    pub(super) asking: &'a mut Asking,
+    pub(super) setting: Setting<'a>,
+    pub(super) limits: ProcessSettings,
+    pub(super) stats: &'a mut FrameStats,
 }
 
-#[derive(Default)]
-struct Culled {
-    queues: Vec<RenderQueue>,
-    scratch: WalkScratch,
-    /// The views that this one requested.
-    reads: Vec<usize>,
-    is_ordered: bool,
-}
-
-impl Views {
-    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = &(View, Lens)> {
-        self.views.iter()
-    }
-
-    pub(super) fn identities(&self, scene: &Scene) -> impl Iterator<Item = (Identity, &Target)> {
-        self.views.iter().enumerate().map(|(index, (view, _))| {
-            let identity = match view.history {
-                // A request is often a copy of the view that saw its requester, name and all.
-                _ if index >= self.listed => Identity::Requested(view.target.view().clone()),
-                Some(name) => Identity::Named(scene.id, name),
-                None => Identity::Listed(scene.id, index),
-            };
-            (identity, &view.target)
-        })
-    }
-
-    pub(super) fn get(&self, view: usize) -> &(View, Lens) {
-        &self.views[view]
-    }
-
-    pub(super) fn queues(&self, view: usize) -> &[RenderQueue] {
-        self.results[..self.order.len()].get(view).map_or(&[], |culled| &culled.queues)
-    }
-
-    pub(super) fn in_drawing_order(&self) -> impl Iterator<Item = usize> {
-        self.order.iter().copied()
-    }
-
-    pub(super) fn release_targets(&mut self) {
-        self.views.clear();
-    }
-
-    pub(super) fn cull(
-        &mut self,
-        scene: &Scene,
-        views: &[View],
-        (steps, depth): (Steps, u32),
-        stats: &mut FrameStats,
-    ) -> Result<(), FrameError> {
-        self.release_targets();
-        self.order.clear();
-        self.listed = views.len();
-        views.iter().try_for_each(|view| self.add(scene, view.clone()))?;
-        let (mut wave, mut nesting) = (0..self.views.len(), 0);
-        while !wave.is_empty() {
-            self.cull_wave(scene, steps, wave.clone());
-            // In the order of views and of the walk, so that views are numbered alike on any pool.
-            for view in wave.clone() {
-                stats.views_refused += self.take_requests(scene, view, nesting < depth)?;
-            }
-            (wave, nesting) = (wave.end..self.views.len(), nesting + 1);
+impl Waves<'_> {
+    pub(super) fn run(mut self, listed: &[View]) -> Result<(), FrameError> {
+        let scene = self.setting.scene;
+        self.views.states.begin_frame();
+        self.asking.begin_frame(scene);
+        for (index, view) in listed.iter().enumerate() {
+            self.views.add([view.clone()], 1.0, self.setting, self.bakes)?;
+            self.views.standing.add_listed(&view.target, index);
         }
-        (0..views.len()).for_each(|view| self.put_in_order(view));
-
-        let queues = (0..self.views.len()).flat_map(|view| self.queues(view));
-        stats.pairs = queues.map(RenderQueue::total_pairs).sum();
-        stats.visible = self.queues(0).iter().map(|queue| queue.visible).sum();
-        stats.views = self.views.len();
+        let (mut wave, mut nesting, mut budget) = (0..listed.len(), 0, self.limits.view_budget as usize);
+        while !wave.is_empty() {
+            self.cull(wave.clone());
+            let first_request = self.views.standing.requests.len();
+            nesting += 1;
+            self.views.standing.may_nest = nesting <= self.limits.view_depth;
+            // In the order of views and of the walk, so that requests are numbered alike on any pool.
+            for index in wave.clone() {
+                if self.views.all[index].is_drawn() {
+                    self.check_steps(index)?;
+                    self.views.lend_state(index, listed.len(), scene);
+                    self.asking.ask(self.views, index, self.setting);
+                }
+            }
+            self.decide(first_request, &mut budget)?;
+            wave = wave.end..self.views.all.len();
+        }
+        (0..listed.len()).for_each(|request| self.views.put_in_order(request));
+        self.count();
         Ok(())
     }
 
-    fn add(&mut self, scene: &Scene, view: View) -> Result<(), FrameError> {
-        let lens =
-            view.lens(scene.device.features()).map_err(|cause| FrameError::View { view: self.views.len(), cause })?;
-        self.views.push((view, lens));
-        Ok(())
-    }
-
-    fn cull_wave(&mut self, scene: &Scene, steps: Steps, wave: Range<usize>) {
-        self.results.resize_with(self.results.len().max(wave.end), Culled::default);
+    fn cull(&mut self, wave: Range<usize>) {
+        let (scene, Views { all, culled, .. }) = (self.setting.scene, &mut *self.views);
+        culled.resize_with(culled.len().max(wave.end), Culled::default);
+        // With many views, each worker has whole ones to take.
         let queues = match rayon::current_num_threads() {
             1 => 1,
-            threads => threads * QUEUES_PER_THREAD,
+            threads => (threads * QUEUES_PER_THREAD).div_ceil(wave.len().div_ceil(QUEUES_PER_THREAD * 2)),
         };
-        let views_per_task = if scene.len() < OBJECTS_FOR_PARALLEL_VIEWS { usize::MAX } else { 1 };
-        let views = self.views[wave.clone()].par_iter().zip(&mut self.results[wave.clone()]).zip(wave);
-        views.with_min_len(views_per_task).for_each(|(((view, lens), culled), index)| {
-            let _span = tracing::info_span!("cull view", view = index).entered();
-            culled.reads.clear();
-            culled.is_ordered = false;
-            culled.queues.resize_with(queues, RenderQueue::default);
-            culled.queues.iter_mut().for_each(RenderQueue::clear);
-            let filler = QueueFiller {
-                batches: &scene.batches,
-                steps: Steps(view.steps.0 & steps.0),
-                eye: lens.eye,
-                depth_axis: lens.depth_axis,
-            };
-            let frustum = lens.frustum();
-            let culler = view.culler.as_deref().unwrap_or(&frustum);
-            scene.graph.walk(culler, view.layers, &mut culled.scratch, &mut culled.queues, |queue, cluster| {
-                filler.fill(queue, cluster);
+        let views_per_task = if scene.len() * wave.len() < WORK_FOR_PARALLEL_VIEWS { usize::MAX } else { 1 };
+        let views = all[wave.clone()].par_iter_mut().zip(&mut culled[wave.clone()]).zip(wave);
+        views.with_min_len(views_per_task).for_each(|((view, culled), index)| {
+            view.need = view.need.map(|need| match need {
+                Need::Keep => need,
+                Need::DrawUnlessStill(drawn) if !scene.revisions.has_any_changed(drawn.revision) => Need::Keep,
+                _ => {
+                    let _span = tracing::info_span!("cull view", view = index).entered();
+                    fill(culled, queues, view, scene);
+                    match need {
+                        Need::DrawUnlessStill(drawn) if is_still(culled, drawn, scene) => {
+                            view.view.refresh.confirm(scene.revisions.committed);
+                            Need::Keep
+                        }
+                        _ => Need::Draw,
+                    }
+                }
             });
         });
     }
 
-    /// Asks the effects that `view` sees for their requests. Returns how many had to be refused.
-    fn take_requests(&mut self, scene: &Scene, view: usize, may_add: bool) -> Result<usize, FrameError> {
-        let mut requests = std::mem::take(&mut self.requests);
-        for &(batch, slot) in self.results[view].queues.iter().flat_map(|queue| &queue.requesters) {
-            let object = scene.objects.slots.handle_at(slot).expect("the graph holds only live objects");
-            let Object { transform, user_data, .. } = scene.object(object).expect("the handle is live");
-            let requester = Requester { object, transform, user_data, seen_from: &self.views[view].0 };
-            scene.batches.live(batch).effect.request_views(&requester, &mut requests);
-        }
-        let mut refused = 0;
-        for request in requests.0.drain(..) {
-            match self.views.iter().position(|(known, _)| known.target == request.target) {
-                Some(shared) => self.results[view].reads.push(shared),
-                None if may_add => {
-                    self.results[view].reads.push(self.views.len());
-                    self.add(scene, request)?;
-                }
-                None => refused += 1,
-            }
-        }
-        self.requests = requests;
-        Ok(refused)
+    /// An effect that no pass would ever draw is refused, whether it is in view or not.
+    fn check_steps(&self, index: usize) -> Result<(), FrameError> {
+        let FrameView { view, baked, .. } = &self.views.all[index];
+        let stray = self.setting.scene.batches.any_in(Steps(view.steps.0 & !baked.known_steps.0));
+        stray.map_or(Ok(()), |batch| {
+            Err(FrameError::StepNotVisited { effect: batch.effect.name().into(), step: batch.step })
+        })
     }
 
-    /// Where views request each other, the one that is reached last reads the previous frame.
-    fn put_in_order(&mut self, view: usize) {
-        if !std::mem::replace(&mut self.results[view].is_ordered, true) {
-            (0..self.results[view].reads.len()).for_each(|read| self.put_in_order(self.results[view].reads[read]));
-            self.order.push(view);
+    /// Adds the views of the requests from `first` on, and grants the most important that fit.
+    fn decide(&mut self, first: usize, budget: &mut usize) -> Result<(), FrameError> {
+        let (new, mut waiting) =
+            (first..self.views.standing.requests.len(), std::mem::take(&mut self.views.standing.views));
+        let mut unadded = waiting.drain(..);
+        for number in new.clone() {
+            let (request, start) = (&self.views.standing.requests[number], self.views.all.len());
+            self.views.add(unadded.by_ref().take(request.views.len()), request.importance, self.setting, self.bakes)?;
+            self.views.standing.requests[number].views = start..self.views.all.len();
+        }
+        drop(unadded);
+        self.views.standing.views = waiting;
+
+        let (Standing { requests, may_nest, too_deep, over_budget, .. }, ranking) =
+            (&mut self.views.standing, &mut self.asking.ranking);
+        ranking.clear();
+        ranking.extend(new);
+        ranking.sort_unstable_by(|&a, &b| requests[b].importance.total_cmp(&requests[a].importance).then(a.cmp(&b)));
+        for &number in &*ranking {
+            let views = &mut self.views.all[requests[number].views.clone()];
+            let culled = views.iter().filter(|it| it.view.steps != Steps::NONE && !matches!(it.need, Some(Need::Keep)));
+            let cost = culled.clone().count();
+            if !*may_nest && culled.clone().any(|it| it.view.is_shaded()) {
+                *too_deep += cost;
+            } else if cost > *budget {
+                *over_budget += cost;
+            } else {
+                (*budget, requests[number].is_granted) = (*budget - cost, true);
+                continue;
+            }
+            views.iter_mut().for_each(|view| view.need = None);
+        }
+        Ok(())
+    }
+
+    fn count(&mut self) {
+        let (stats, views) = (&mut *self.stats, &*self.views);
+        stats.views = views.order.len();
+        stats.views_kept = views.all.iter().filter(|view| matches!(view.need, Some(Need::Keep))).count();
+        (stats.views_too_deep, stats.views_over_budget) = (views.standing.too_deep, views.standing.over_budget);
+        stats.pairs = views.order.iter().map(|&view| views.culled[view].pairs).sum();
+        if views.all.first().is_some_and(FrameView::is_drawn) {
+            stats.visible = views.culled[0].queues().iter().map(|queue| queue.visible).sum();
+            stats.visible_lights = views.culled[0].lights.len();
         }
     }
+}
+
+fn fill(culled: &mut Culled, queues: usize, FrameView { view, lens, baked, .. }: &FrameView, scene: &Scene) {
+    culled.requests.clear();
+    culled.nodes.clear();
+    culled.lights.clear();
+    culled.filled = if view.steps == Steps::NONE { 0 } else { queues };
+    culled.queues.resize_with(culled.queues.len().max(culled.filled), RenderQueue::default);
+    let Culled { queues, filled, lights, scratch, .. } = culled;
+    let queues = &mut queues[..*filled];
+    queues.iter_mut().for_each(RenderQueue::clear);
+
+    let filler = QueueFiller {
+        batches: &scene.batches,
+        steps: Steps(view.steps.0 & baked.live_steps.0),
+        hiding_bit: if view.sees_casters { Tag::NO_SHADOW } else { Tag::SHADOW_ONLY },
+        eye: lens.eye,
+        depth_axis: lens.depth_axis,
+    };
+    let frustum = Frustum::relative_to(lens.eye, lens.cropped(view.region, view.target.size()));
+    if !queues.is_empty() {
+        let culler = view.culler.as_deref().unwrap_or(&frustum);
+        scene.graph.walk(culler, view.layers, scratch, queues, |queue, cluster| filler.fill(queue, cluster));
+    }
+    if view.is_shaded() && !scene.lights.graph.is_empty() {
+        // Not with the view's own culler: a light that it rejects may still reach what it accepts.
+        scene.lights.graph.walk(&frustum, view.layers, scratch, std::slice::from_mut(lights), |lights, cluster| {
+            lights.extend(cluster.ids().map(|id| id.0));
+        });
+    }
+    culled.pairs = queues.iter().map(RenderQueue::total_pairs).sum();
+}
+
+fn is_still(culled: &Culled, drawn: Contents, scene: &Scene) -> bool {
+    let mut objects = culled.queues().iter().flat_map(RenderQueue::slots);
+    culled.pairs == drawn.pairs && !objects.any(|slots| scene.have_changed(slots, drawn.revision))
 }

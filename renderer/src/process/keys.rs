@@ -36,7 +36,10 @@ impl Occasion {
             cull: None,
             ..PipelineSpec::new(draw.shader.clone())
         };
-        spec.depth.write = false;
+        spec.depth.write = self.setup.colors.is_empty();
+        if spec.depth.write {
+            spec.depth.compare = wgpu::CompareFunction::Always;
+        }
         self.pipeline(
             spec,
             self.variant(Purpose::COLOR, self.view_is_mirrored, VertexLayout::default()),
@@ -67,21 +70,30 @@ impl Occasion {
     fn ask(
         &self,
         batch: &Batch,
-        variant: Variant,
+        mut variant: Variant,
         pipelines: &mut Pipelines,
         groups: &mut EffectGroups,
     ) -> Option<Answer> {
-        let Selection { unless, priorities, .. } = self.setup.visit.as_ref()?;
+        let Selection { or_else, depth_bias, unless, priorities, .. } = self.setup.visit.as_ref()?;
         if unless.is_some_and(|purpose| batch.effect.pipeline(&Variant { purpose, ..variant.clone() }).is_some()) {
             return None;
         }
-        let mut spec = batch.effect.pipeline(&variant).filter(|spec| priorities.contains(&spec.priority))?;
+        let spec = batch.effect.pipeline(&variant).or_else(|| {
+            variant.purpose = (*or_else)?;
+            batch.effect.pipeline(&variant)
+        });
+        let mut spec = spec.filter(|spec| priorities.contains(&spec.priority))?;
+        if variant.vertices.topology.is_triangles() {
+            spec.depth.bias.constant = spec.depth.bias.constant.saturating_add(depth_bias.constant);
+            spec.depth.bias.slope_scale += depth_bias.slope_scale;
+        }
         let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
         groups.owners.extend(group.as_ref().map(|_| Arc::downgrade(&batch.effect)));
         Some(Answer {
             // Taken out, since it makes no difference to the pipeline.
             priority: std::mem::take(&mut spec.priority),
             material_textures: spec.material_textures,
+            changes_with_time: batch.effect.changes_with_time(variant.purpose),
             effect_group: group.map(|group| groups.groups.insert_full(group).0),
             pipeline: pipelines.number(self.pipeline(spec, variant, Subject::Objects(layout))),
         })
@@ -107,6 +119,7 @@ struct State {
     effect_group: Option<usize>,
     textures: Option<BindingSetId>,
     renderable: RenderableHandle,
+    changes_with_time: bool,
 }
 
 /// What an effect said when asked for a variant.
@@ -116,6 +129,7 @@ struct Answer {
     pipeline: PipelineId,
     effect_group: Option<usize>,
     material_textures: bool,
+    changes_with_time: bool,
 }
 
 pub(super) struct KeyTable {
@@ -173,6 +187,11 @@ impl KeyTable {
         self.entries.states[state.0 as usize].pipeline
     }
 
+    #[inline]
+    pub(super) fn changes_with_time(&self, state: StateId) -> bool {
+        self.entries.states[state.0 as usize].changes_with_time
+    }
+
     pub(super) fn textures(&self, state: StateId) -> Option<BindingSetId> {
         self.entries.states[state.0 as usize].textures
     }
@@ -211,23 +230,26 @@ impl KeyTable {
                     occasion.variant(purpose, look.mirrored, scene.geometries.renderable(source.renderable).layout());
                 occasion.ask(batch, variant, pipelines, &mut entries.effect_groups)
             });
-            let key =
-                answer.map_or(DrawKeys::DECLINED, |Answer { priority, pipeline, effect_group, material_textures }| {
-                    let textures = material_textures.then_some(look.bindings);
-                    let (state, _) = entries.states.insert_full(State {
-                        priority,
-                        position_in_meta_effect: effect.position(),
-                        pipeline,
-                        effect_group,
-                        textures,
-                        renderable: source.renderable,
-                    });
-                    let key = DrawKey { state: StateId(state as u32), shape: source.shape };
-                    *entries.key_numbers.entry(key).or_insert_with(|| {
-                        entries.keys.push(key);
-                        entries.keys.len() as u32 - 1
-                    })
+            let key = answer.map_or(DrawKeys::DECLINED, |answer| {
+                let Answer { priority, pipeline, effect_group, material_textures, changes_with_time } = answer;
+                let textures = material_textures.then_some(look.bindings);
+                let (state, _) = entries.states.insert_full(State {
+                    priority,
+                    position_in_meta_effect: effect.position(),
+                    pipeline,
+                    effect_group,
+                    textures,
+                    renderable: source.renderable,
+                    changes_with_time: changes_with_time
+                        || scene.geometries.renderable(source.renderable).changes_with_time()
+                        || textures.is_some_and(|set| scene.textures.has_external(set)),
                 });
+                let key = DrawKey { state: StateId(state as u32), shape: source.shape };
+                *entries.key_numbers.entry(key).or_insert_with(|| {
+                    entries.keys.push(key);
+                    entries.keys.len() as u32 - 1
+                })
+            });
             *grown_to(&mut entries.of_batch, number, || DrawKeys::DECLINED) = key;
         }
         *bookmark = read;

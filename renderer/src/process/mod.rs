@@ -1,7 +1,10 @@
 //! The entry point: a recipe of passes, run for any scene and views.
 
+mod asking;
+mod bakes;
 mod compiler;
 mod cull;
+mod fittings;
 mod keys;
 mod pipelines;
 mod record;
@@ -9,20 +12,24 @@ mod render_pass;
 mod schedule;
 mod settings;
 mod sorting;
+mod stages;
 mod stats;
+mod supplies;
 mod uniforms;
 mod view_state;
+mod views;
 
 use std::any::Any;
+use std::sync::Arc;
 use std::time::Instant;
 
 pub use settings::{MissingPipelines, ProcessSettings};
 pub use stats::{DrawnObject, FrameStats, Skipped, StageTimes};
 
-use crate::gpu::{Reader, Receipts, Scatter, Staging, Upload};
+use crate::gpu::{Reader, Receipts, Scatter, Staging};
+use crate::recipe::NodeKind;
 use crate::recipe::bake::Baked;
-use crate::recipe::{Edition, NodeKind};
-use crate::{BakeError, FrameError, Recipe, RenderQueue, Scene, Steps, View};
+use crate::{BakeError, FrameError, Recipe, RenderQueue, Scene, View};
 
 /// The [event](RenderingProcess::send_event) of a camera that jumps. The next frame has no motion
 /// blur from the camera, and its exposure adapts at once.
@@ -38,10 +45,10 @@ pub struct RenderingProcess {
     /// How a frame is drawn. After a change, the next frame bakes it again.
     pub recipe: Recipe,
     device: wgpu::Device,
-    baked: Baked,
-    baked_editions: Option<[Edition; 2]>,
+    bakes: bakes::Bakes,
     pipelines: pipelines::Pipelines,
-    views: cull::Views,
+    views: views::Views,
+    asking: asking::Asking,
     lists: sorting::Lists,
     recorder: record::Recorder,
     staging: Staging,
@@ -53,16 +60,16 @@ pub struct RenderingProcess {
 }
 
 impl RenderingProcess {
-    /// A process that follows `recipe` for each view.
+    /// A process that follows `recipe` for each view that has none of its own.
     pub fn new(device: &wgpu::Device, recipe: Recipe) -> Self {
         Self {
             settings: ProcessSettings::default(),
             recipe,
             device: device.clone(),
-            baked: Baked::default(),
-            baked_editions: None,
+            bakes: bakes::Bakes::new(device),
             pipelines: pipelines::Pipelines::new(device),
-            views: cull::Views::default(),
+            views: views::Views::default(),
+            asking: asking::Asking::default(),
             lists: sorting::Lists::default(),
             recorder: record::Recorder::new(device),
             staging: Staging::new(device),
@@ -77,38 +84,36 @@ impl RenderingProcess {
     /// Checks the recipe and plans its frames, if it has changed. Each frame begins with this, so
     /// call it only to see errors sooner.
     pub fn bake(&mut self) -> Result<(), BakeError> {
-        if self.baked_editions != Some(self.recipe.editions()) {
-            let _span = tracing::info_span!("bake").entered();
-            self.baked = Baked::new(&self.recipe, &self.device)?;
-            self.baked_editions = Some(self.recipe.editions());
-            self.lists.forget_passes();
-        }
-        Ok(())
+        self.bakes.plain(&self.recipe).map(drop)
     }
 
     /// The passes that run, what they read and write, and the wgpu render passes that they share,
     /// as a Mermaid flowchart.
     pub fn mermaid(&mut self) -> Result<String, BakeError> {
-        self.bake().map(|()| self.baked.mermaid(&self.recipe))
+        self.bakes.plain(&self.recipe).map(|baked| baked.mermaid(&self.recipe))
     }
 
     /// The names of the passes that run, in order: those that are on and that something needs.
+    /// [Conditions](crate::Node::only_if) go by the scene that was last drawn.
     pub fn live_passes(&mut self) -> Result<Vec<&str>, BakeError> {
-        self.bake().map(|()| self.baked.passes.iter().map(|pass| &*pass.name).collect())
+        self.bakes.plain(&self.recipe).map(|baked| baked.passes.iter().map(|pass| &*pass.name).collect())
     }
 
-    /// Compiles, in parallel, every pipeline that `view` could need for the objects now in `scene`,
-    /// with the recipe as it is switched. `progress` is told, from any thread, how many are done and
-    /// how many there are.
+    /// Compiles, in parallel, every pipeline that `view`, its shadows and its reflections could need
+    /// for the objects now in `scene`, with the recipe as it is switched. `progress` is told, from any
+    /// thread, how many are done and how many there are.
     pub fn compile_ahead(
         &mut self,
         scene: &Scene,
         view: &View,
         progress: impl Fn(usize, usize) + Sync,
     ) -> Result<(), FrameError> {
-        self.begin(scene)?;
-        let lens = view.lens(self.device.features()).map_err(|cause| FrameError::View { view: 0, cause })?;
-        self.lists.want_everything(scene, &self.baked, (view, lens.mirrored), &mut self.pipelines);
+        self.check_device(scene)?;
+        self.bakes.begin_frame(&self.recipe, scene);
+        let baked = self.want_everything(scene, view)?;
+        for typical in baked.passes.iter().flat_map(|pass| pass.visitor.typical_views(scene, view)) {
+            self.want_everything(scene, &typical)?;
+        }
         self.pipelines.compile_wanted(false, &progress)?;
         Ok(())
     }
@@ -117,7 +122,7 @@ impl RenderingProcess {
     /// knows [`CameraCut`].
     pub fn send_event(&mut self, event: &dyn Any) {
         if event.is::<CameraCut>() {
-            self.recorder.states.forget_history();
+            self.views.states.forget_history();
         }
         fn tell(nodes: &[crate::Node], event: &dyn Any, resources: &mut crate::Resources) {
             for node in nodes {
@@ -166,7 +171,7 @@ impl RenderingProcess {
             self.run_frame(scene, views)
         };
         // A surface cannot be resized while a view of its texture lives.
-        self.views.release_targets();
+        self.views.release();
         result.map(|()| self.command_buffers.drain(..))
     }
 
@@ -183,96 +188,18 @@ impl RenderingProcess {
 
     /// Every object of the last frame, in the order drawn. `scene` must not have been edited since.
     pub fn drawn<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
-        self.lists.drawn(&self.baked, scene)
+        self.lists.drawn(scene)
     }
 
-    fn begin(&mut self, scene: &Scene) -> Result<(), FrameError> {
-        if scene.device == self.device { Ok(self.bake()?) } else { Err(FrameError::ForeignScene) }
+    fn check_device(&self, scene: &Scene) -> Result<(), FrameError> {
+        if scene.device == self.device { Ok(()) } else { Err(FrameError::ForeignScene) }
     }
 
-    fn run_frame(&mut self, scene: &mut Scene, views: &[View]) -> Result<(), FrameError> {
-        let _span = tracing::info_span!("frame").entered();
-        self.stats = FrameStats::default();
-        self.command_buffers.clear();
-        self.lists.clear();
-        if let Some(interval) = self.settings.shader_reload {
-            self.stats.shader_errors.extend(self.pipelines.reload(interval, |id| self.lists.uses(id)).err());
-        }
-        self.begin(scene)?;
-        let mut uploads =
-            self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("uploads") });
-
-        let result = self.run_stages(scene, views, &mut uploads);
-        // Even a failed frame lets go of its staging memory.
-        self.staging.finish(&uploads);
-        result?;
-        let (uploads, finishing) = stage(tracing::info_span!("finish uploads"), || uploads.finish());
-        self.command_buffers.insert(0, uploads);
-        self.stats.times.record += finishing;
-        self.stats.command_buffers = self.command_buffers.len();
-        Ok(())
+    fn want_everything(&mut self, scene: &Scene, view: &View) -> Result<Arc<Baked>, FrameError> {
+        let lens = view.lens(self.device.features()).map_err(|cause| FrameError::View { view: 0, cause })?;
+        let bake = self.bakes.for_view(view, &self.recipe, scene)?;
+        let baked = self.bakes[bake].baked.clone();
+        self.lists.want_everything(scene, &baked, (view, lens.mirrored), &mut self.pipelines);
+        Ok(baked)
     }
-
-    fn run_stages(
-        &mut self,
-        scene: &mut Scene,
-        views: &[View],
-        uploads: &mut wgpu::CommandEncoder,
-    ) -> Result<(), FrameError> {
-        let ((), commit) = stage(tracing::info_span!("commit"), || self.commit(scene, uploads));
-        let (culled, cull) = stage(tracing::info_span!("cull"), || self.cull(scene, views));
-        culled?;
-        let (sorted, sort) = stage(tracing::info_span!("sort"), || self.sort(scene));
-        sorted?;
-        let (recorded, record) = stage(tracing::info_span!("record"), || self.record_passes(scene, uploads));
-        self.stats.times = StageTimes { commit, cull, sort, record, ..Default::default() };
-        recorded
-    }
-
-    fn commit(&mut self, scene: &mut Scene, encoder: &mut wgpu::CommandEncoder) {
-        self.stats.commit = scene.commit();
-        let mut upload = Upload {
-            device: &self.device,
-            receipt: self.receipts.issue(encoder),
-            encoder,
-            staging: &mut self.staging,
-            scatter: &self.scatter,
-            bytes: 0,
-            reallocated: false,
-        };
-        scene.synchronize(&mut upload, self.baked.needs_previous_transforms().then_some(self.reader));
-        self.stats.uploaded_bytes = upload.bytes;
-    }
-
-    fn cull(&mut self, scene: &Scene, views: &[View]) -> Result<(), FrameError> {
-        self.views.cull(scene, views, (self.baked.live_steps, self.settings.view_depth), &mut self.stats)?;
-        // An effect that no pass would ever draw is refused, whether it is in view or not.
-        let unvisited = |(view, _): &(View, _)| scene.batches.any_in(Steps(view.steps.0 & !self.baked.known_steps.0));
-        let stray = self.views.iter().find_map(unvisited);
-        stray.map_or(Ok(()), |batch| {
-            Err(FrameError::StepNotVisited { effect: batch.effect.name().into(), step: batch.step })
-        })
-    }
-
-    fn sort(&mut self, scene: &Scene) -> Result<(), FrameError> {
-        self.lists.sort(scene, &self.baked, &self.views, &mut self.pipelines, self.stats.pairs);
-        let may_skip = self.settings.missing_pipelines == MissingPipelines::Skip;
-        self.stats.pipelines_compiled = self.pipelines.compile_wanted(may_skip, &|_, _| ())?;
-        self.lists.skip_unready(&self.baked, &self.pipelines, &mut self.stats);
-        self.lists.check_feedback(scene, &self.views)
-    }
-
-    fn record_passes(&mut self, scene: &Scene, uploads: &mut wgpu::CommandEncoder) -> Result<(), FrameError> {
-        let Self { device, recipe, baked, pipelines, views, lists, settings, .. } = self;
-        let frame = record::Frame { device, scene, recipe, baked, pipelines, views, lists, settings: *settings };
-        self.stats.indirect_draws =
-            self.recorder.record(&frame, &mut self.staging, uploads, &mut self.command_buffers)?;
-        Ok(())
-    }
-}
-
-/// Runs one stage of a frame in its span, and times it.
-fn stage<T>(span: tracing::Span, work: impl FnOnce() -> T) -> (T, std::time::Duration) {
-    let started = Instant::now();
-    (span.in_scope(work), started.elapsed())
 }

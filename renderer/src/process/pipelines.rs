@@ -11,6 +11,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::compiler::{Compiler, PipelineKey, Subject};
+use crate::recipe::Edition;
 use crate::{ShaderError, shader};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +37,8 @@ pub(super) struct Pipelines {
     /// Their text then, good or not.
     saved: shader::Edits,
     last_look: Option<Instant>,
+    /// Changes when a saved file changes a pipeline.
+    pub(super) edition: Edition,
 }
 
 impl Pipelines {
@@ -49,6 +52,7 @@ impl Pipelines {
             files,
             saved,
             last_look,
+            edition: Edition::default(),
         }
     }
 
@@ -184,6 +188,9 @@ impl Pipelines {
             if let (Err(error), false) = (compiled, matches!(self.known[id.0 as usize], Status::Done(Err(_)))) {
                 return Err(error.clone());
             }
+        }
+        if !tried.is_empty() {
+            self.edition = Edition::default();
         }
         tried.into_iter().zip(results).for_each(|(id, compiled)| self.known[id.0 as usize] = Status::Done(compiled));
         untried.into_iter().for_each(|id| self.known[id.0 as usize] = Status::Numbered);

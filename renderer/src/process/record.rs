@@ -3,37 +3,45 @@
 use wgpu::{BufferUsages, WriteOnly};
 
 use super::ProcessSettings;
-use super::cull::Views;
+use super::bakes::Bakes;
+use super::fittings::{Fitter, Fittings, Order};
 use super::pipelines::Pipelines;
 use super::render_pass::Job;
 use super::schedule::{self, Policy, Schedule};
 use super::sorting::Lists;
+use super::supplies::Supplies;
 use super::uniforms::{Moment, ViewUniforms};
-use super::view_state::{Sources, ViewStates};
+use super::views::{FrameView, Setting, Views};
 use crate::gpu::{self, IndirectWriter, Staging};
 use crate::recipe::bake::Baked;
-use crate::{FrameError, Recipe, Scene};
+use crate::{FrameError, Resources};
 
 /// What the earlier stages have made of a frame.
 pub(super) struct Frame<'a> {
-    pub(super) device: &'a wgpu::Device,
-    pub(super) scene: &'a Scene,
-    pub(super) recipe: &'a Recipe,
-    pub(super) baked: &'a Baked,
+    pub(super) setting: Setting<'a>,
+    pub(super) bakes: &'a Bakes,
     pub(super) pipelines: &'a Pipelines,
     pub(super) views: &'a Views,
     pub(super) lists: &'a Lists,
-    pub(super) settings: ProcessSettings,
+}
+
+impl Frame<'_> {
+    pub(super) fn fittings(&self, view: usize) -> &Fittings {
+        let FrameView { state, bake, .. } = &self.views.all[view];
+        state.as_ref().map_or(&self.bakes[*bake].fittings, |state| &state.fittings)
+    }
 }
 
 pub(super) struct Recorder {
+    device: wgpu::Device,
     schedule: Schedule,
-    pub(super) states: ViewStates,
-    /// Constants, uniforms, instances and draw arguments. A frame's first command fills it, so
-    /// frames that wait for one submit can share it.
+    fitter: Fitter,
+    /// Uniforms, instances and draw arguments. A frame's first commands fill it, so frames that wait
+    /// for one submit can share it.
     data: wgpu::Buffer,
-    /// The constants and the views' uniforms, as they begin `data`.
+    /// The views' uniforms, as they begin `data`.
     uniforms: Vec<u8>,
+    constants: Vec<u8>,
     largest_buffer: u64,
     finished: Vec<Option<wgpu::CommandBuffer>>,
 }
@@ -46,7 +54,9 @@ impl Recorder {
     pub(super) fn new(device: &wgpu::Device) -> Self {
         Self {
             schedule: Schedule::default(),
-            states: ViewStates::new(device),
+            device: device.clone(),
+            fitter: Fitter::new(device),
+            constants: Vec::new(),
             data: frame_data(device, 1 << 16),
             uniforms: Vec::new(),
             largest_buffer: device.limits().max_buffer_size,
@@ -62,12 +72,10 @@ impl Recorder {
         staging: &mut Staging,
         uploads: &mut wgpu::CommandEncoder,
         recorded: &mut Vec<wgpu::CommandBuffer>,
-    ) -> Result<usize, FrameError> {
-        self.prepare(frame)?;
+    ) -> usize {
         if self.schedule.jobs.is_empty() {
-            return Ok(0);
+            return 0;
         }
-        self.write_uniforms(frame)?;
         let mut staged = staging.allocate(self.schedule.bytes as u64, self.largest_buffer);
         staged.copy(uploads, 0..self.schedule.bytes, &self.data, 0);
         let (mut uniforms, memory) = staged.bytes.slice(..self.schedule.bytes).split_at(self.uniforms.len());
@@ -78,45 +86,58 @@ impl Recorder {
         let indirect_draws = self.run_jobs(frame, &self.schedule.jobs, memory, &mut finished);
         recorded.extend(finished.drain(..).flatten());
         self.finished = finished;
-        Ok(indirect_draws)
+        indirect_draws
     }
 
-    fn prepare(&mut self, frame: &Frame<'_>) -> Result<(), FrameError> {
+    /// Shares the lists out, and makes room for their data.
+    pub(super) fn plan(&mut self, lists: &Lists, views: &Views, settings: ProcessSettings) -> Result<(), FrameError> {
         let policy = Policy {
-            multi_draw: frame.settings.multi_draw && frame.device.features().contains(IndirectWriter::FEATURES),
-            cost_per_worker: frame.settings.draws_per_worker.max(1) as usize,
+            multi_draw: settings.multi_draw && self.device.features().contains(IndirectWriter::FEATURES),
+            cost_per_worker: settings.draws_per_worker.max(1) as usize,
             threads: rayon::current_num_threads(),
         };
-        self.uniforms.resize(frame.baked.constant_bytes() + frame.views.iter().len() * ViewUniforms::STRIDE, 0);
-        self.schedule.plan(frame.lists.all(), frame.baked, self.uniforms.len(), policy);
+        self.uniforms.resize(views.order.len() * ViewUniforms::STRIDE, 0);
+        self.schedule.plan(lists.all(), self.uniforms.len(), policy);
         let (bytes, limit) = (self.schedule.bytes as u64, self.largest_buffer);
         if bytes > limit {
             return Err(FrameError::TooLarge { bytes, limit });
         }
         if bytes > self.data.size() {
-            self.data = frame_data(frame.device, bytes.next_power_of_two().min(limit));
+            self.data = frame_data(&self.device, bytes.next_power_of_two().min(limit));
         }
-        let sources =
-            Sources { device: frame.device, recipe: frame.recipe, baked: frame.baked, frame_data: &self.data };
-        self.states.prepare(frame.views.identities(frame.scene), &sources)
+        Ok(())
     }
 
-    fn write_uniforms(&mut self, frame: &Frame<'_>) -> Result<(), FrameError> {
-        for constants in &frame.baked.constants {
-            let entry = &frame.recipe.resources.entries[constants.resource];
-            if !(constants.write)(&*entry.value, &mut self.uniforms[constants.bytes.clone()]) {
-                let cause = "it holds a value that is not a number between -1e15 and 1e15".into();
-                return Err(FrameError::Resource { name: entry.name.clone(), cause });
+    /// Gives each view its constants, supplies, fittings and uniforms.
+    pub(super) fn equip(
+        &mut self,
+        (views, bakes, setting): (&mut Views, &mut Bakes, Setting<'_>),
+        staging: &mut Staging,
+        uploads: &mut wgpu::CommandEncoder,
+    ) -> Result<(), FrameError> {
+        let (time, lighting, no_supplies) = (setting.scene.time(), setting.scene.lighting(), Supplies::default());
+        for (&index, place) in views.order.iter().zip(self.uniforms.chunks_mut(ViewUniforms::STRIDE)) {
+            let FrameView { view, lens, bake, baked, state, .. } = &mut views.all[index];
+            let (bake, resources) = (&mut bakes[*bake], &setting.recipe_of(view).resources);
+            if !std::mem::replace(&mut bake.is_sent, true) {
+                write_constants(baked, resources, &mut self.constants)?;
+                staging.send(uploads, &self.constants, &bake.constants);
             }
-        }
-        let (time, places) =
-            (frame.scene.time(), self.uniforms[frame.baked.constant_bytes()..].chunks_mut(ViewUniforms::STRIDE));
-        for (index, (&(ref view, lens), place)) in frame.views.iter().zip(places).enumerate() {
-            let now = Moment { lens, size: view.target.size(), time };
-            let uniforms = ViewUniforms::new(view, now, self.states.get(index).previous, frame.scene.lighting());
+            let now = Moment { lens: *lens, size: view.target.size(), time };
+            let (fittings, supplies, owners, previous) = match state {
+                Some(state) => {
+                    state.supplies.upload((baked, resources), &self.device, staging, uploads)?;
+                    let owners = [state.number, state.number_beneath];
+                    (&mut state.fittings, &state.supplies, owners, state.previous.replace(now))
+                }
+                None => (&mut bake.fittings, &no_supplies, [0; 2], None),
+            };
+            let (constants, frame_data, target) = (&bake.constants, &self.data, &view.target);
+            self.fitter.fit(fittings, &Order { baked, resources, constants, frame_data, target, supplies, owners })?;
+            let uniforms = ViewUniforms::new(view, now, previous, lighting);
             place[..size_of_val(&uniforms)].copy_from_slice(bytemuck::bytes_of(&uniforms));
-            self.states.remember(index, now);
         }
+        self.fitter.drop_unused();
         Ok(())
     }
 
@@ -130,8 +151,8 @@ impl Recorder {
     ) -> usize {
         if let [job] = jobs {
             let _span = tracing::info_span!("record task").entered();
-            let mut encoder = frame.device.create_command_encoder(&Default::default());
-            let mut job_state = Job { frame, states: &self.states, data: &self.data, memory, indirect_draws: 0 };
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let mut job_state = Job { frame, data: &self.data, memory, indirect_draws: 0 };
             job_state.record(&self.schedule.pieces[job.pieces.clone()], &mut encoder);
             // This is where wgpu validates and calls the driver, so it belongs on the worker.
             finished[0] = Some(tracing::info_span!("finish").in_scope(|| encoder.finish()));
@@ -147,4 +168,16 @@ impl Recorder {
             first + second
         }
     }
+}
+
+fn write_constants(baked: &Baked, resources: &Resources, bytes: &mut Vec<u8>) -> Result<(), FrameError> {
+    bytes.resize(baked.constant_bytes(), 0);
+    for constants in &baked.constants {
+        let entry = &resources.entries[constants.resource];
+        if !(constants.write)(&*entry.value, &mut bytes[constants.bytes.clone()]) {
+            let cause = "it holds a value that is not a number between -1e15 and 1e15".into();
+            return Err(FrameError::Resource { name: entry.name.clone(), cause });
+        }
+    }
+    Ok(())
 }

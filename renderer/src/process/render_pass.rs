@@ -8,19 +8,18 @@ use super::record::Frame;
 use super::schedule::Piece;
 use super::sorting::List;
 use super::uniforms::ViewUniforms;
-use super::view_state::ViewStates;
+use super::views::FrameView;
 use crate::gpu::{IndirectWriter, layouts};
 use crate::pass::{DrawState, RunSource, StateSource};
-use crate::recipe::bake::{Attachment, Segment};
+use crate::recipe::bake::{Attachment, Segment, Storage};
 use crate::sort::StateId;
-use crate::{PassContext, PassRecorder, color};
+use crate::{PassContext, PassRecorder, Rect, TargetSize, ViewOutput, color};
 
 /// The most that wgpu allows on any device.
 const MOST_COLOR_TARGETS: usize = 8;
 
 pub(super) struct Job<'a> {
     pub(super) frame: &'a Frame<'a>,
-    pub(super) states: &'a ViewStates,
     pub(super) data: &'a wgpu::Buffer,
     /// What is left of its pieces' part of `data`.
     pub(super) memory: WriteOnly<'a, [u8]>,
@@ -33,15 +32,15 @@ impl StateSource for States<'_> {
     #[inline]
     fn state(&self, id: StateId) -> DrawState<'_> {
         let Self(frame, list) = self;
-        frame.lists.table(list).expect("only visits have draws").resolve(id, frame.scene, frame.pipelines)
+        frame.lists.table(list).expect("only visits have draws").resolve(id, frame.setting.scene, frame.pipelines)
     }
 }
 
 impl Job<'_> {
     pub(super) fn record(&mut self, pieces: &[Piece], encoder: &mut wgpu::CommandEncoder) {
-        let Frame { lists, baked, .. } = self.frame;
         for pieces in pieces.chunk_by(|_, next| !next.opens) {
-            let (list, segment) = (&lists.all()[pieces[0].list], &baked.segments[pieces[0].segment]);
+            let list = &self.frame.lists.all()[pieces[0].list];
+            let (baked, segment) = (&list.baked, &list.baked.segments[pieces[0].segment]);
             if segment.attachments().next().is_none() {
                 let _span = tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view)
                     .entered();
@@ -49,26 +48,28 @@ impl Job<'_> {
                 continue;
             }
             let mut pass = self.begin(segment, pieces, encoder);
+            self.confine(&pieces[0], &mut pass, false);
             pieces.iter().for_each(|piece| self.record_piece(piece, &mut pass));
         }
     }
 
     fn with_context<T>(&self, piece: &Piece, work: impl FnOnce(PassContext<'_>) -> T) -> T {
-        let (Frame { recipe, baked, views, lists, .. }, states) = (self.frame, self.states);
-        let list = &lists.all()[piece.list];
-        let (pass, state) = (&baked.passes[list.pass], states.get(list.view));
-        let texture_of = |image: usize| state.textures[image].as_ref().map(|texture| texture.sampled().clone());
-        let (view, resources) = (&views.get(list.view).0, &recipe.resources);
+        let list = &self.frame.lists.all()[piece.list];
+        let (pass, fittings) = (&list.baked.passes[list.pass], self.frame.fittings(list.view));
+        let texture_of = |image: usize| fittings.textures[image].as_ref().map(|texture| texture.sampled.clone());
+        let view = &self.frame.views.all[list.view].view;
+        let resources = &self.frame.setting.recipe_of(view).resources;
         work(PassContext { view, resources, inputs: &pass.inputs, outputs: &pass.outputs, texture_of: &texture_of })
     }
 
     fn record_piece(&mut self, piece: &Piece, pass: &mut wgpu::RenderPass<'static>) {
-        let Frame { scene, baked, pipelines, lists, .. } = self.frame;
+        let Frame { setting, pipelines, lists, views, .. } = self.frame;
         let list = &lists.all()[piece.list];
+        let baked = &list.baked;
         let _span =
             tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view).entered();
-        let uniforms = baked.constant_bytes() + list.view * ViewUniforms::STRIDE;
-        let view_group = (&self.states.get(list.view).groups[list.pass], uniforms as u32);
+        let group = self.frame.fittings(list.view).groups[list.pass].as_ref().expect("a pass that records has one");
+        let view_group = (group, (views.all[list.view].turn * ViewUniforms::STRIDE) as u32);
 
         let mut memory = self.memory.split_off(..piece.bytes().len()).expect("the schedule measured the frame");
         if piece.is_first {
@@ -87,7 +88,7 @@ impl Job<'_> {
                 draws: &list.sorted.draws[piece.draws.clone()],
                 state_of: &state_of,
                 view_group,
-                tables: &scene.tables,
+                tables: &setting.scene.tables,
                 instances: (self.data, piece.instances.start as u64..piece.instances.end as u64),
             };
             let indirect = IndirectWriter {
@@ -101,13 +102,36 @@ impl Job<'_> {
             baked.passes[list.pass].visitor.record(&mut recorder);
             let PassRecorder { was_lent, indirect: IndirectWriter { written, .. }, .. } = recorder;
             // The next pass may share this wgpu pass, and must not inherit a viewport.
-            if let Some(attachment) = baked.segments[piece.segment].attachments().next().filter(|_| was_lent) {
-                let size = baked.images[attachment.image].size.pixels(context.view.target.size());
-                pass.set_viewport(0.0, 0.0, size.x as f32, size.y as f32, 0.0, 1.0);
-                pass.set_scissor_rect(0, 0, size.x, size.y);
+            if was_lent {
+                self.confine(piece, pass, true);
             }
             written
         });
+    }
+
+    /// Keeps drawing to the view's viewport and region. A new wgpu pass covers its whole texture.
+    fn confine(&self, piece: &Piece, pass: &mut wgpu::RenderPass<'_>, was_disturbed: bool) {
+        let list = &self.frame.lists.all()[piece.list];
+        let FrameView { view, baked, .. } = &self.frame.views.all[list.view];
+        let Some(attachment) = baked.segments[piece.segment].attachments().next() else { return };
+        let image = &baked.images[attachment.image];
+        let viewport = match image.storage {
+            Storage::Screen => view.target.rect(),
+            _ => Rect { size: image.size.pixels(view.target.size()), ..Rect::default() },
+        };
+        let scissor = match (view.region, image.size) {
+            (Some(region), TargetSize::Relative(share)) => {
+                let corners = [(region.origin.as_vec2() * share).floor(), (region.end().as_vec2() * share).ceil()];
+                let [start, end] = corners.map(|corner| viewport.origin + corner.as_uvec2().min(viewport.size));
+                Rect::between(start, end)
+            }
+            _ => viewport,
+        };
+        if was_disturbed || scissor != viewport || view.target.is_viewport() {
+            let (origin, size) = (viewport.origin.as_vec2(), viewport.size.as_vec2());
+            pass.set_viewport(origin.x, origin.y, size.x, size.y, 0.0, 1.0);
+            pass.set_scissor_rect(scissor.origin.x, scissor.origin.y, scissor.size.x, scissor.size.y);
+        }
     }
 
     /// Where a segment is split, only its first part clears and only its last discards or resolves.
@@ -117,15 +141,16 @@ impl Job<'_> {
         pieces: &[Piece],
         encoder: &mut wgpu::CommandEncoder,
     ) -> wgpu::RenderPass<'static> {
-        let Frame { baked, views, lists, .. } = self.frame;
+        let Frame { views, lists, .. } = self.frame;
         let (list, opens, closes) = (&lists.all()[pieces[0].list], pieces[0].opens, pieces[pieces.len() - 1].closes);
-        let ((view, _), state) = (views.get(list.view), self.states.get(list.view));
+        let (FrameView { view, baked, .. }, fittings) = (&views.all[list.view], self.frame.fittings(list.view));
+        let background = if view.output == ViewOutput::Overlay { Vec4::ZERO } else { view.background };
         let texture =
-            |image: usize| state.textures[image].as_ref().map_or(view.target.view(), |texture| &texture.attachment);
+            |image: usize| fittings.textures[image].as_ref().map_or(view.target.view(), |texture| &texture.attachment);
         let clear_value = |attachment: &Attachment| {
             let image = &baked.images[attachment.image];
             let encodes = image.format.is_none() && color::needs_srgb_encoding(view.target.format());
-            let value = image.clear.unwrap_or(view.background);
+            let value = image.clear.unwrap_or(background);
             (opens && attachment.clears)
                 .then(|| if encodes { value.map(color::linear_to_srgb).with_w(value.w) } else { value })
         };

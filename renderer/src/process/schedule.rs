@@ -2,7 +2,7 @@
 //! buffer that carries their data:
 //!
 //! ```text
-//! | constants, view uniforms | piece: instances, arguments | piece: arguments | piece: instances, … |
+//! | view uniforms | piece: instances, arguments | piece: arguments | piece: instances, … |
 //! ```
 //!
 //! The first piece of a list carries the instances of all of it.
@@ -11,7 +11,6 @@ use std::ops::Range;
 
 use super::sorting::List;
 use crate::gpu::IndirectWriter;
-use crate::recipe::bake::Baked;
 
 // What recording costs, in direct draws.
 const RENDER_PASS_COST: usize = 40;
@@ -43,6 +42,7 @@ impl Piece {
 pub(super) struct Job {
     pub(super) pieces: Range<usize>,
     cost: usize,
+    last_view: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -61,19 +61,20 @@ pub(super) struct Schedule {
 }
 
 impl Schedule {
-    pub(super) fn plan(&mut self, lists: &[List], baked: &Baked, uniform_bytes: usize, policy: Policy) {
+    pub(super) fn plan(&mut self, lists: &[List], uniform_bytes: usize, policy: Policy) {
         self.pieces.clear();
         self.jobs.clear();
         self.bytes = uniform_bytes;
-        for first_list in (0..lists.len()).step_by(baked.passes.len().max(1)) {
+        for (first_list, List { baked, .. }) in lists.iter().enumerate().filter(|(_, list)| list.pass == 0) {
             for (number, segment) in baked.segments.iter().enumerate() {
                 let first_piece = self.pieces.len();
                 let has_duties = segment.attachments().any(|target| target.clears || target.resolves_to.is_some())
                     || segment.attachments().next().is_none();
-                for pass in segment.passes.clone() {
+                let mut running = segment.passes.clone().filter(|pass| lists[first_list + pass].is_running).peekable();
+                while let Some(pass) = running.next() {
                     let (list, plan) = (&lists[first_list + pass], &baked.passes[pass].plan);
                     let own_draws = plan.own_draws as usize + usize::from(plan.screen.is_some());
-                    let is_last_chance = pass + 1 == segment.passes.end && self.pieces.len() == first_piece;
+                    let is_last_chance = running.peek().is_none() && self.pieces.len() == first_piece;
                     if !list.sorted.draws.is_empty() || own_draws > 0 || (has_duties && is_last_chance) {
                         self.add_list((first_list + pass, number), list, own_draws, policy);
                     }
@@ -108,7 +109,7 @@ impl Schedule {
                 opens: false,
                 closes: false,
             });
-            self.assign_last_piece(RENDER_PASS_COST + own_draws + cost / pieces, policy);
+            self.assign_last_piece(RENDER_PASS_COST + own_draws + cost / pieces, list.view, policy);
         }
     }
 
@@ -117,15 +118,16 @@ impl Schedule {
         self.bytes - bytes..self.bytes
     }
 
-    /// A piece gets a job of its own only if both it and the job before it are worth a worker.
-    fn assign_last_piece(&mut self, cost: usize, policy: Policy) {
+    /// A piece gets a job of its own if both it and the job before it are worth a worker. So does
+    /// the start of a view after a job that is, or many small views would all fall to one worker.
+    fn assign_last_piece(&mut self, cost: usize, view: usize, policy: Policy) {
         let tiny = policy.cost_per_worker / 4;
+        let stays = |job: &Job| job.cost < tiny || (cost < tiny && (job.last_view == view || job.cost < 2 * tiny));
         match self.jobs.last_mut() {
-            Some(job) if policy.threads == 1 || job.cost.min(cost) < tiny => {
-                job.pieces.end += 1;
-                job.cost += cost;
+            Some(job) if policy.threads == 1 || stays(job) => {
+                (job.pieces.end, job.cost, job.last_view) = (job.pieces.end + 1, job.cost + cost, view);
             }
-            _ => self.jobs.push(Job { pieces: self.pieces.len() - 1..self.pieces.len(), cost }),
+            _ => self.jobs.push(Job { pieces: self.pieces.len() - 1..self.pieces.len(), cost, last_view: view }),
         }
     }
 }

@@ -11,8 +11,12 @@ pub struct ProcessSettings {
     /// The recording work, counted in direct draws, that is worth a worker. A pass with twice as
     /// much is split, and passes with less than a quarter share a command buffer.
     pub draws_per_worker: u32,
-    /// How deep requested views may nest. At 1, the views that they request in turn are not drawn.
+    /// How deep requested views may nest. At 1, a mirror in a mirror shows only the sky. Views of
+    /// depth or of no objects request nothing themselves, so they are exempt.
     pub view_depth: u32,
+    /// The most requested views that a frame culls. The least important are refused, and each level
+    /// of nesting is served before the next.
+    pub view_budget: u32,
     /// What a frame does about objects whose pipelines are not compiled yet.
     pub missing_pipelines: MissingPipelines,
     /// How often to look whether a [loaded shader](crate::Shader::load) has been saved, if ever.
@@ -25,6 +29,7 @@ impl Default for ProcessSettings {
             multi_draw: true,
             draws_per_worker: 2048,
             view_depth: 2,
+            view_budget: 1024,
             missing_pipelines: MissingPipelines::Wait,
             shader_reload: Some(Duration::from_millis(250)),
         }

@@ -1,27 +1,35 @@
 //! Sorts every pass of every view, side by side.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::cull::Views;
 use super::keys::{KeyTable, Occasion};
 use super::pipelines::{PipelineId, Pipelines};
+use super::views::Views;
 use super::{DrawnObject, FrameStats, Skipped};
 use crate::gpu::IndirectWriter;
 use crate::recipe::bake::Baked;
 use crate::sort::DrawList;
+use crate::view::IDLE_FRAMES;
 use crate::{FrameError, Scene, View, ViewError};
 
 /// A frame with fewer pairs is sorted sooner than another thread wakes.
 pub(super) const PAIRS_PER_TASK: usize = 8192;
 /// A key table that no view has needed for this long is dropped.
-const IDLE_FRAMES: u32 = 600;
+const IDLE_TABLE_FRAMES: u32 = 600;
 
 /// One pass of one view.
 #[derive(Default)]
 pub(super) struct List {
     pub(super) view: usize,
+    pub(super) baked: Arc<Baked>,
     pub(super) pass: usize,
+    /// Whether the pass has anything to record, and was asked for if it has to be.
+    pub(super) is_running: bool,
+    /// Whether it has left out draws whose pipelines are not ready.
+    pub(super) is_incomplete: bool,
     table: Option<usize>,
     pub(super) screen: Option<PipelineId>,
     pub(super) sorted: DrawList,
@@ -37,6 +45,7 @@ pub(super) struct Runs {
     /// The draws in runs that are long enough for a multi-draw.
     pub(super) multi_draws: usize,
     pub(super) indirect_bytes: usize,
+    pub(super) change_with_time: bool,
 }
 
 /// A frame's lists, in drawing order.
@@ -46,8 +55,8 @@ pub(super) struct Lists {
     lists: Vec<List>,
     len: usize,
     tables: Vec<KeyTable>,
-    /// By pass and by the format of the view's target.
-    screens: HashMap<(usize, wgpu::TextureFormat), PipelineId>,
+    /// By bake, pass and the format of the view's target, with the frames since each was used.
+    screens: HashMap<(u64, usize, wgpu::TextureFormat), (PipelineId, u32)>,
 }
 
 impl Lists {
@@ -55,20 +64,20 @@ impl Lists {
         self.len = 0;
     }
 
-    /// Forgets what goes by the numbers of passes, which a bake changes.
-    pub(super) fn forget_passes(&mut self) {
-        self.clear();
-        self.screens.clear();
-    }
-
     /// Whether the recipe and the scene, as they were last drawn, could need `pipeline`.
     pub(super) fn uses(&self, pipeline: PipelineId) -> bool {
         let tables = self.tables.iter().filter(|table| table.idle_frames == 0);
-        tables.flat_map(KeyTable::pipelines).chain(self.screens.values().copied()).any(|used| used == pipeline)
+        tables.flat_map(KeyTable::pipelines).any(|used| used == pipeline)
+            || self.screens.values().any(|&screen| screen == (pipeline, 0))
     }
 
     pub(super) fn all(&self) -> &[List] {
         &self.lists[..self.len]
+    }
+
+    /// The lists of each view that is drawn.
+    pub(super) fn by_view(&self) -> impl Iterator<Item = &[List]> {
+        self.all().chunk_by(|a, b| a.view == b.view)
     }
 
     pub(super) fn table(&self, list: &List) -> Option<&KeyTable> {
@@ -76,29 +85,27 @@ impl Lists {
     }
 
     /// Fills the lists, and tells `pipelines` which it will need.
-    pub(super) fn sort(
-        &mut self,
-        scene: &Scene,
-        baked: &Baked,
-        views: &Views,
-        pipelines: &mut Pipelines,
-        pairs: usize,
-    ) {
+    pub(super) fn sort(&mut self, scene: &Scene, views: &Views, pipelines: &mut Pipelines, pairs: usize) {
         self.tables.retain_mut(|table| {
             table.idle_frames += 1;
-            table.idle_frames < IDLE_FRAMES
+            table.idle_frames < IDLE_TABLE_FRAMES
         });
-        for index in views.in_drawing_order() {
-            let (view, lens) = views.get(index);
-            self.add_view(scene, baked, (index, view, lens.mirrored), pipelines);
+        self.screens.retain(|_, (_, idle_frames)| {
+            *idle_frames += 1;
+            *idle_frames < IDLE_FRAMES
+        });
+        for &index in &views.order {
+            let (it, asked) = (&views.all[index], &views.culled[index].nodes);
+            let is_asked = |node: &str| asked.contains(&node);
+            self.add_view(scene, &it.baked, (index, &it.view, it.lens.mirrored), &is_asked, pipelines);
         }
         let (lists, tables) = (&mut self.lists[..self.len], &self.tables);
         let per_task = if pairs < PAIRS_PER_TASK { usize::MAX } else { 1 };
         lists.par_iter_mut().with_min_len(per_task).with_max_len(per_task).for_each(|list| {
-            let pass = &baked.passes[list.pass];
+            let pass = &list.baked.passes[list.pass];
             if let Some((visit, table)) = pass.plan.visit.as_ref().zip(list.table.map(|table| &tables[table])) {
                 let _span = tracing::info_span!("sort pass", pass = &*pass.name, view = list.view).entered();
-                let queues = views.queues(list.view).iter().map(|queue| queue.pairs(visit.step));
+                let queues = views.culled[list.view].queues().iter().map(|queue| queue.pairs(visit.step));
                 list.sorted
                     .sort(queues, &visit.order, table.draw_keys(), |slot| scene.objects.serial_and_user_data(slot));
                 list.survey(table);
@@ -114,12 +121,12 @@ impl Lists {
     pub(super) fn want_everything(
         &mut self,
         scene: &Scene,
-        baked: &Baked,
+        baked: &Arc<Baked>,
         (view, mirrored): (&View, bool),
         pipelines: &mut Pipelines,
     ) {
         self.clear();
-        self.add_view(scene, baked, (0, view, mirrored), pipelines);
+        self.add_view(scene, baked, (0, view, mirrored), &|_| true, pipelines);
         for list in self.all() {
             self.table(list)
                 .into_iter()
@@ -134,20 +141,23 @@ impl Lists {
     fn add_view(
         &mut self,
         scene: &Scene,
-        baked: &Baked,
+        baked: &Arc<Baked>,
         (index, view, view_is_mirrored): (usize, &View, bool),
+        is_asked: &dyn Fn(&str) -> bool,
         pipelines: &mut Pipelines,
     ) {
         for (number, pass) in baked.passes.iter().enumerate() {
             let screen_format = pass.setup.colors.contains(&None).then_some(view.target.format());
             let occasion = || Occasion { scene: scene.id, screen_format, view_is_mirrored, setup: pass.setup.clone() };
-            let screen = pass.plan.screen.as_ref().map(|draw| {
-                *self
-                    .screens
-                    .entry((number, view.target.format()))
-                    .or_insert_with(|| pipelines.number(occasion().screen_pipeline(draw)))
+            let is_running = pass.records() && pass.on_request.as_deref().is_none_or(is_asked);
+            let screen = pass.plan.screen.as_ref().filter(|_| is_running).map(|draw| {
+                let entry = self.screens.entry((baked.number, number, view.target.format()));
+                let (screen, idle_frames) =
+                    entry.or_insert_with(|| (pipelines.number(occasion().screen_pipeline(draw)), 0));
+                *idle_frames = 0;
+                *screen
             });
-            let table = pass.plan.visit.as_ref().map(|_| {
+            let table = pass.plan.visit.as_ref().filter(|_| is_running).map(|_| {
                 let occasion = occasion();
                 let place = self.tables.iter().position(|table| table.occasion == occasion).unwrap_or_else(|| {
                     self.tables.push(KeyTable::new(occasion.clone()));
@@ -161,6 +171,7 @@ impl Lists {
             let list = crate::handle::grown_to(&mut self.lists, self.len as u32, List::default);
             (list.view, list.pass, list.table, list.screen, list.runs) =
                 (index, number, table, screen, Runs::default());
+            (list.baked, list.is_running, list.is_incomplete) = (baked.clone(), is_running, false);
             list.sorted.draws.clear();
             list.pipelines.clear();
             self.len += 1;
@@ -168,11 +179,14 @@ impl Lists {
     }
 
     /// Takes out the draws whose pipelines are still compiling, and counts the rest.
-    pub(super) fn skip_unready(&mut self, baked: &Baked, pipelines: &Pipelines, stats: &mut FrameStats) {
+    pub(super) fn skip_unready(&mut self, pipelines: &Pipelines, stats: &mut FrameStats) {
         let is_ready = |list: &List| list.pipelines.iter().all(|&pipeline| pipelines.get(pipeline).is_some());
-        for of_view in self.lists[..self.len].chunks_mut(baked.passes.len()).filter(|lists| !lists.iter().all(is_ready))
+        for of_view in
+            self.lists[..self.len].chunk_by_mut(|a, b| a.view == b.view).filter(|lists| !lists.iter().all(is_ready))
         {
+            let baked = of_view[0].baked.clone();
             for (list, pass) in of_view.iter_mut().zip(&baked.passes) {
+                list.is_incomplete = true;
                 let Some((visit, table)) = pass.plan.visit.as_ref().zip(list.table.map(|table| &self.tables[table]))
                 else {
                     continue;
@@ -199,11 +213,12 @@ impl Lists {
 
     /// Refuses a view that would read its target in a render pass that writes it.
     pub(super) fn check_feedback(&self, scene: &Scene, views: &Views) -> Result<(), FrameError> {
-        for (list, table) in self.all().iter().filter_map(|list| Some((list, self.table(list)?))) {
-            let target = views.get(list.view).0.target.view().texture();
+        let on_screen = |list| Some((list, self.table(list).filter(|table| table.occasion.screen_format.is_some())?));
+        for (list, table) in self.all().iter().filter_map(on_screen) {
+            let target = views.all[list.view].view.target.view().texture();
             let mut sets =
                 list.sorted.draws.chunk_by(|a, b| a.state == b.state).filter_map(|run| table.textures(run[0].state));
-            if table.occasion.screen_format.is_some() && sets.any(|set| scene.textures.shows(set, target)) {
+            if sets.any(|set| scene.textures.shows(set, target)) {
                 let cause = ViewError::Target("is shown by a material in a pass that draws into it");
                 return Err(FrameError::View { view: list.view, cause });
             }
@@ -211,9 +226,9 @@ impl Lists {
         Ok(())
     }
 
-    pub(super) fn drawn<'a>(&'a self, baked: &'a Baked, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
+    pub(super) fn drawn<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
         self.all().iter().flat_map(move |list| {
-            let (view, pass) = (list.view, &*baked.passes[list.pass].name);
+            let (view, pass) = (list.view, &*list.baked.passes[list.pass].name);
             list.sorted.draws.iter().enumerate().flat_map(move |(draw, instanced)| {
                 let slots = instanced.instances().map(|instance| list.sorted.instances[instance as usize]);
                 let objects = slots.filter_map(|slot| scene.objects.slots.handle_at(slot));
@@ -232,6 +247,7 @@ impl List {
             self.runs.count += 1;
             self.runs.multi_draws += if bytes > 0 { run.len() } else { 0 };
             self.runs.indirect_bytes += bytes;
+            self.runs.change_with_time |= table.changes_with_time(run[0].state);
             if self.pipelines.last() != Some(&pipeline) {
                 self.pipelines.push(pipeline);
             }

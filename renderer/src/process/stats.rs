@@ -30,10 +30,16 @@ pub struct FrameStats {
     pub commit: CommitReport,
     /// Objects that the first view sees.
     pub visible: usize,
+    /// Lights that reach into it.
+    pub visible_lights: usize,
     /// Views drawn, requested ones included.
     pub views: usize,
-    /// Requests for views that nested too deeply to be drawn.
-    pub views_refused: usize,
+    /// Views that were not drawn because their targets [still hold](crate::Refresh) their pictures.
+    pub views_kept: usize,
+    /// Requested views that were refused because they [nested too deeply](crate::ProcessSettings::view_depth).
+    pub views_too_deep: usize,
+    /// Those that were refused for the [budget](crate::ProcessSettings::view_budget), or for want of room.
+    pub views_over_budget: usize,
     /// (Effect, renderable) pairs queued, in all views.
     pub pairs: usize,
     /// Instanced draws, whether direct or part of a multi-draw.

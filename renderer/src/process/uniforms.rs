@@ -4,7 +4,7 @@ use glam::{Mat4, UVec2, Vec3, Vec4};
 
 use crate::recipe::bake::UNIFORM_ALIGNMENT;
 use crate::view::Lens;
-use crate::{Lighting, View};
+use crate::{Lighting, View, ViewOutput};
 
 /// Where a view looked in one frame, and when.
 #[derive(Clone, Copy)]
@@ -31,7 +31,10 @@ pub(super) struct ViewUniforms {
     has_history: u32,
     sun_light: Vec4,
     sky_light: Vec4,
-    ground_light: Vec4,
+    ground_light: Vec3,
+    is_overlay: u32,
+    clip_plane: Vec4,
+    parameters: Vec4,
     size: Vec4,
 }
 
@@ -57,7 +60,10 @@ impl ViewUniforms {
             has_history: previous.is_some().into(),
             sun_light: lighting.sun.extend(0.0),
             sky_light: lighting.sky.extend(0.0),
-            ground_light: lighting.ground.extend(0.0),
+            ground_light: lighting.ground,
+            is_overlay: (view.output == ViewOutput::Overlay).into(),
+            clip_plane: lens.clip_plane.unwrap_or_default(),
+            parameters: view.parameters,
             size: view.target.size().as_vec2().extend(0.0).extend(0.0),
         }
     }

@@ -6,11 +6,9 @@ mod resources;
 mod settings;
 mod target;
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 pub use node::Node;
 pub(crate) use node::NodeKind;
-pub use resources::{EnvironmentMap, Resources};
+pub use resources::Resources;
 pub use settings::{Settings, non_negative};
 pub use target::{RenderTarget, TargetSize};
 
@@ -49,8 +47,7 @@ pub(crate) struct Edition(u64);
 
 impl Default for Edition {
     fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+        Self(crate::handle::unique_number())
     }
 }
 
@@ -100,6 +97,18 @@ impl Recipe {
         self.all_nodes().into_iter().filter(|node| node.is_switchable).map(|node| &*node.name).collect()
     }
 
+    /// Sets all the [switches](Self::switches).
+    pub fn set_all_switches(&mut self, enabled: bool) {
+        let names: Vec<String> = self.switches().into_iter().map(Into::into).collect();
+        names.iter().for_each(|name| self.set_enabled(name, enabled).expect("the name is a node's"));
+    }
+
+    /// A recipe that runs one screen effect, with these resources as its inputs.
+    pub fn of_effect(name: &str, effect: crate::ScreenEffect, resources: Resources) -> Self {
+        let node = Node::pass(name, effect).reads(resources.names()).writes([SCREEN]);
+        Self { resources, nodes: vec![node], ..Self::default() }
+    }
+
     /// Shows a target on the screen in place of the picture, or with `None` the picture again.
     pub fn show(&mut self, target: Option<&str>) {
         self.edition = Edition::default();
@@ -108,6 +117,18 @@ impl Recipe {
 
     pub(crate) fn editions(&self) -> [Edition; 2] {
         [self.edition, self.resources.edition]
+    }
+
+    /// Replaces `verdicts` with what the nodes' [conditions](Node::only_if) say of `scene`, in order.
+    pub(crate) fn judge(&self, scene: &crate::Scene, verdicts: &mut Vec<bool>) {
+        fn judge(nodes: &[Node], scene: &crate::Scene, verdicts: &mut Vec<bool>) {
+            for node in nodes {
+                verdicts.extend(node.condition.map(|condition| condition(scene)));
+                judge(node.children(), scene, verdicts);
+            }
+        }
+        verdicts.clear();
+        judge(&self.nodes, scene, verdicts);
     }
 
     /// Each group comes before its children.

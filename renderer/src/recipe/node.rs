@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{PassPlan, RenderingPass};
+use crate::{PassPlan, RenderingPass, Scene};
 
 /// A named entry of a [`Recipe`](crate::Recipe): a pass with its bindings, or a group of nodes that
 /// switches as one.
@@ -18,6 +18,9 @@ pub struct Node {
     pub(crate) is_filter: bool,
     pub(crate) enables: Vec<String>,
     pub(crate) multisamples: Option<(String, u32)>,
+    pub(crate) condition: Option<fn(&Scene) -> bool>,
+    pub(crate) is_on_request: bool,
+    pub(crate) lit_target: Option<String>,
 }
 
 #[derive(Clone)]
@@ -82,6 +85,24 @@ impl Node {
         Self { multisamples: Some((depth.into(), samples)), ..self }
     }
 
+    /// Counts the node as off for a scene of which `condition` is false, so that scenes without a
+    /// feature don't carry it in their shaders. When the answer changes, the recipe is baked again.
+    pub fn only_if(self, condition: fn(&Scene) -> bool) -> Self {
+        Self { condition: Some(condition), ..self }
+    }
+
+    /// Runs the node only for the views in which an effect [asks for it](crate::Wishes::run) by name.
+    /// In other views, what it would have written holds leftovers.
+    pub fn on_request(self) -> Self {
+        Self { is_on_request: true, ..self }
+    }
+
+    /// Says that `target` holds the whole lit scene after this node. A view that wants only the
+    /// [light](crate::ViewOutput::Light), such as a mirror's, stops here.
+    pub fn ends_lighting(self, target: impl Into<String>) -> Self {
+        Self { lit_target: Some(target.into()), ..self }
+    }
+
     pub(crate) fn children(&self) -> &[Self] {
         match &self.kind {
             NodeKind::Pass(..) => &[],
@@ -105,6 +126,9 @@ impl Node {
             is_filter: false,
             enables,
             multisamples: None,
+            condition: None,
+            is_on_request: false,
+            lit_target: None,
         }
     }
 }

@@ -2,20 +2,17 @@
 
 use std::any::{Any, TypeId, type_name};
 
+use super::bake::Bound;
 use super::settings::{Codec, Settings};
 use super::{Edition, RenderTarget};
-use crate::RecipeError;
 use crate::error::Nearest;
-
-/// A cube view of a filterable texture, as a resource.
-#[derive(Clone, Debug)]
-pub struct EnvironmentMap(pub wgpu::TextureView);
+use crate::{EnvironmentMap, PerView, RecipeError};
 
 /// What a recipe's passes read and write, by name and type.
 ///
 /// Passes can bind a [`RenderTarget`], a `wgpu::TextureView`, an [`EnvironmentMap`], a
-/// `wgpu::Buffer` or a [`ShaderStruct`](crate::ShaderStruct), and look at any other value, such as
-/// a [`Material`](crate::Material). Changing one of the first four makes the process bake again.
+/// `wgpu::Buffer`, a [`PerView`] or a [`ShaderStruct`](crate::ShaderStruct), and look at any other value, such as
+/// a [`Material`](crate::Material). Changing one of the first five makes the process bake again.
 #[derive(Default)]
 pub struct Resources {
     pub(crate) entries: Vec<Entry>,
@@ -58,6 +55,7 @@ impl Resources {
             TypeId::of::<wgpu::TextureView>(),
             TypeId::of::<EnvironmentMap>(),
             TypeId::of::<wgpu::Buffer>(),
+            TypeId::of::<PerView>(),
         ];
         if baked_in.contains(&TypeId::of::<T>()) {
             self.edition = Edition::default();
@@ -76,6 +74,11 @@ impl Resources {
     /// The names of all resources.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.entries.iter().map(|entry| &*entry.name)
+    }
+
+    pub(crate) fn bound<T: Any>(&self, bound: Bound) -> Option<&T> {
+        let Bound::Resource(index) = bound else { return None };
+        self.entries[index].value.downcast_ref()
     }
 
     pub(crate) fn index(&self, name: &str) -> Result<usize, RecipeError> {

@@ -36,12 +36,15 @@ pub struct RenderTarget {
     /// Whether each view keeps it from frame to frame. It then starts as zero, is never cleared, and
     /// may be read before it is written.
     pub is_persistent: bool,
+    /// Whether an [overlay](crate::ViewOutput::Overlay) uses the persistent one of the view beneath it.
+    pub is_shared_with_overlays: bool,
 }
 
 impl RenderTarget {
     /// A full-size target that is cleared to zero, which for depth is the far plane.
     pub const fn new(format: wgpu::TextureFormat) -> Self {
-        Self { format, size: TargetSize::FULL, clear: Some(Vec4::ZERO), is_persistent: false }
+        let (size, clear) = (TargetSize::FULL, Some(Vec4::ZERO));
+        Self { format, size, clear, is_persistent: false, is_shared_with_overlays: false }
     }
 
     /// The same at another size.

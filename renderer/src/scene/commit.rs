@@ -7,7 +7,7 @@ use renderq_culling::{Item, ItemId, SpatialGraph};
 
 use super::Scene;
 use super::materials::Materials;
-use super::objects::{Objects, Outline, Record, TransformRow, mirrors};
+use super::objects::{MaterialChoice, Objects, Outline, Record, TransformRow, mirrors};
 use crate::gpu::{self, DirtySet, Reader, RowGroup, Upload};
 use crate::{Aabb, SceneError};
 
@@ -69,7 +69,8 @@ impl Changes {
             }
             let mut bounds = places.geometry_bounds[outline.geometry() as usize].transformed(&transform);
             if !places.margins.is_empty() {
-                bounds.half_size += places.margins.get(places.materials[slot as usize] as usize).unwrap_or(&0.0);
+                bounds.half_size +=
+                    places.margins.get(places.materials[slot as usize].material() as usize).unwrap_or(&0.0);
             }
             bounds
         };
@@ -79,7 +80,7 @@ impl Changes {
         };
         let item = |&id: &ItemId| {
             let record = &records[id.0 as usize];
-            Item { id, bounds: bounds_of(id, &fetch(id)), layers: record.seen_on(), tag: record.tag.0 }
+            Item { id, bounds: bounds_of(id, &fetch(id)), layers: record.seen_on(), tag: record.graph_tag() }
         };
         self.arrived_ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut self.new_items);
         let result = graph.update_in_groups(&self.moved_ids, fill).and(graph.insert_many(&self.new_items));
@@ -103,7 +104,7 @@ struct Places<'a> {
     transforms: &'a [TransformRow],
     outlines: &'a [Outline],
     geometry_bounds: &'a [Aabb],
-    materials: &'a [u32],
+    materials: &'a [MaterialChoice],
     margins: &'a [f32],
 }
 
@@ -126,8 +127,10 @@ impl Scene {
     /// Refits and uploads what changed, side by side.
     pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, motion_reader: Option<Reader>) {
         self.note_frame(upload.receipt.clone());
-        let Self { objects, materials, changes, graph, .. } = self;
+        let Self { objects, materials, changes, graph, lights, revisions, .. } = self;
         changes.list(&mut objects.transforms.mirror.dirty);
+        revisions.touch_objects(changes.arrived_ids.iter().map(|id| id.0));
+        revisions.touch_objects(changes.moved_ids.iter().map(|id| id.0));
         objects.previous_transforms.catch_up(
             &objects.transforms.mirror.buffer,
             &changes.moved_groups,
@@ -145,6 +148,7 @@ impl Scene {
         };
         let mut refit = || changes.refit(graph, places, &objects.records);
         let mut upload_rows = || {
+            lights.refit();
             let _span = tracing::info_span!("upload").entered();
             objects.transforms.mirror.upload(transforms, upload);
             objects.materials.mirror.upload(&objects.materials.rows, upload);
@@ -159,6 +163,7 @@ impl Scene {
             self.tables = bind_tables(&self.device, &self.objects, &self.materials);
         }
         self.rebatch_flipped();
+        self.revisions.commit();
     }
 
     fn rebatch_flipped(&mut self) {

@@ -5,7 +5,10 @@ use glam::{Affine3A, Vec4};
 
 use super::{Object, Scene};
 use crate::handle::{Reservations, kind};
-use crate::{GeometryHandle, Material, MaterialHandle, MeshData, ObjectHandle, SceneError, TextureData, TextureHandle};
+use crate::{
+    GeometryHandle, Light, LightHandle, Material, MaterialHandle, MeshData, ObjectHandle, SceneError, TextureData,
+    TextureHandle,
+};
 
 type AnyEdit = Box<dyn FnOnce(&mut Scene) -> Result<(), SceneError> + Send>;
 
@@ -16,6 +19,7 @@ pub(super) enum Edit {
     Transform(ObjectHandle, Affine3A),
     Tint(ObjectHandle, Vec4),
     Parameters(ObjectHandle, Vec4),
+    Light(LightHandle, Light),
     Other(AnyEdit),
 }
 
@@ -27,6 +31,7 @@ impl Edit {
             Self::Transform(object, transform) => scene.set_transform(object, transform),
             Self::Tint(object, tint) => scene.set_tint(object, tint),
             Self::Parameters(object, parameters) => scene.set_parameters(object, parameters),
+            Self::Light(handle, light) => scene.replace_light(handle, light),
             Self::Other(edit) => edit(scene),
         }
     }
@@ -63,6 +68,7 @@ pub struct SceneEditor {
     geometries: Reservations<kind::Geometry>,
     materials: Reservations<kind::Material>,
     textures: Reservations<kind::Texture>,
+    lights: Reservations<kind::Light>,
     largest_buffer: u64,
 }
 
@@ -75,6 +81,7 @@ impl Scene {
             geometries: self.geometries.arena.slots.reservations.clone(),
             materials: self.materials.arena.slots.reservations.clone(),
             textures: self.textures.arena.slots.reservations.clone(),
+            lights: self.lights.arena.slots.reservations.clone(),
             largest_buffer: self.device.limits().max_buffer_size,
         }
     }
@@ -123,6 +130,17 @@ impl SceneEditor {
     pub fn add_material(&self, material: impl Into<Material>) -> Result<MaterialHandle, SceneError> {
         let (material, handle) = (material.into(), self.materials.reserve()?);
         self.queue(move |scene| scene.add_reserved_material(handle, material)).map(|()| handle)
+    }
+
+    /// Queues [`Scene::add_light`].
+    pub fn add_light(&self, light: Light) -> Result<LightHandle, SceneError> {
+        let handle = self.lights.reserve()?;
+        self.queue(move |scene| scene.add_reserved_light(handle, light)).map(|()| handle)
+    }
+
+    /// Queues [`Scene::replace_light`].
+    pub fn replace_light(&self, handle: LightHandle, light: Light) -> Result<(), SceneError> {
+        self.send(Edit::Light(handle, light))
     }
 
     /// Queues any other edit, or several that must land in the same frame.

@@ -128,6 +128,7 @@ impl Scene {
                 self.batches.note_moved_geometry(tag);
             }
         }
+        self.revisions.touch_objects(record.users.slots().iter().copied());
         self.release_source(old);
         self.refresh_bounds(geometry)
     }
@@ -154,7 +155,11 @@ impl Scene {
 
     /// A renderable, to change. If that changes a shape's bounds, call [`Self::refresh_bounds`].
     pub fn renderable_mut<R: Renderable>(&mut self, renderable: RenderableHandle) -> Result<&mut R, SceneError> {
-        self.geometries.renderables.get_mut(renderable)?.downcast()
+        let renderable = self.geometries.renderables.get_mut(renderable)?.downcast::<R>()?;
+        if !renderable.changes_with_time() {
+            self.revisions.touch_all();
+        }
+        Ok(renderable)
     }
 
     /// Asks a geometry's renderable for its bounds again, and refits the objects that show it.

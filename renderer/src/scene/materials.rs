@@ -2,6 +2,7 @@
 
 use super::users::Users;
 use super::{Scene, textures};
+use crate::effect::MetaEffectId;
 use crate::error::check_range;
 use crate::gpu::Column;
 use crate::handle::{Arena, SceneId, grown_to, kind};
@@ -19,7 +20,9 @@ pub(super) struct MaterialRow {
 const _: () = assert!(size_of::<MaterialRow>() == 128);
 
 pub(super) struct MaterialRecord {
+    /// The material's own, and then those that draw its textures.
     pub(super) effects: MetaEffect,
+    own_effects: MetaEffectId,
     pub(super) bindings: BindingSetId,
     pub(super) users: Users,
     textures: textures::Slots,
@@ -76,18 +79,21 @@ impl Scene {
         let (index, material) = (self.materials.arena.slots.check(handle)?, material.into());
         let row = self.material_row(&material)?;
         self.materials.table.update(index, row);
+        self.revisions.touch_material(index);
         if self.materials.set_margin(index, &material.effects) {
             self.changes.moved.extend(self.materials.arena[index].users.slots().iter().copied());
         }
 
         let record = &mut self.materials.arena[index];
         let batched_as = (record.effects.id(), record.bindings);
+        if (record.own_effects, record.textures) != (material.effects.id(), material.textures) {
+            (record.own_effects, record.effects) = (material.effects.id(), self.textures.effects_for(&material));
+        }
         if record.textures != material.textures {
             let bindings = self.textures.acquire(&self.device, &material.textures);
             self.textures.release(&record.textures, record.bindings);
             (record.textures, record.bindings) = (material.textures, bindings);
         }
-        record.effects = material.effects;
         if (record.effects.id(), record.bindings) != batched_as {
             for user in 0..record.users.slots().len() {
                 self.rebatch(self.materials.arena[index].users.slots()[user]);
@@ -111,11 +117,13 @@ impl Scene {
     ) -> Result<(), SceneError> {
         let row =
             self.material_row(&material).inspect_err(|_| self.materials.arena.slots.reservations.release(handle))?;
-        let Material { effects, textures, .. } = material;
+        let (own_effects, effects, textures) =
+            (material.effects.id(), self.textures.effects_for(&material), material.textures);
         let bindings = self.textures.acquire(&self.device, &textures);
         self.materials.set_margin(handle.index(), &effects);
         self.materials.table.set(handle.index(), row);
-        self.materials.arena.fill(handle, MaterialRecord { effects, bindings, textures, users: Users::default() });
+        let record = MaterialRecord { effects, own_effects, bindings, textures, users: Users::default() };
+        self.materials.arena.fill(handle, record);
         Ok(())
     }
 

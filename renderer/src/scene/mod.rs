@@ -5,9 +5,11 @@ mod commit;
 mod editor;
 mod geometry;
 mod lighting;
+mod lights;
 mod materials;
 mod objects;
 mod retirement;
+mod revisions;
 mod textures;
 mod users;
 
@@ -19,7 +21,8 @@ use renderq_culling::SpatialGraph;
 pub use commit::CommitReport;
 pub use editor::SceneEditor;
 pub use lighting::Lighting;
-pub use objects::Object;
+pub use objects::{Casting, Object};
+pub(crate) use revisions::Revision;
 
 use crate::batch::Batches;
 use crate::handle::SceneId;
@@ -55,11 +58,14 @@ pub struct Scene {
     pub(crate) geometries: geometry::Geometries,
     pub(crate) materials: materials::Materials,
     pub(crate) textures: textures::Textures,
+    pub(crate) lights: lights::Lights,
+    pub(crate) revisions: revisions::Revisions,
     pub(crate) batches: Batches,
     pub(crate) graph: SpatialGraph,
     /// The object and material tables, as bind group 1.
     pub(crate) tables: wgpu::BindGroup,
     lighting: Lighting,
+    sky: Option<crate::Sky>,
     created: Instant,
     time: Option<f32>,
     changes: commit::Changes,
@@ -82,9 +88,12 @@ impl Scene {
             geometries: geometry::Geometries::new(id),
             materials,
             textures: textures::Textures::new(id, device, queue),
+            lights: lights::Lights::new(id),
+            revisions: revisions::Revisions::default(),
             batches: Batches::default(),
             graph: SpatialGraph::new(),
             lighting: Lighting::default(),
+            sky: None,
             created: Instant::now(),
             time: None,
             changes: commit::Changes::default(),
@@ -92,6 +101,16 @@ impl Scene {
             bulk_scratch: bulk::Scratch::default(),
             queued: crossbeam::channel::unbounded(),
         }
+    }
+
+    /// The device that its data lives on.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// Whether any object has an effect in `step`.
+    pub fn uses_step(&self, step: crate::RenderingStep) -> bool {
+        self.batches.has_any_in(step)
     }
 
     /// The time in seconds that shaders see. Until it is set, it is the scene's age.

@@ -28,15 +28,68 @@ pub struct Object {
     pub layers: Layers,
     /// Whether any view may see it.
     pub visible: bool,
+    /// Whether it casts a shadow, or is nothing else.
+    pub casting: Casting,
+    /// Whether shadows fall on it.
+    pub receives_shadows: bool,
     /// A value of the game's, such as an entity.
     pub user_data: u64,
 }
 
+/// Who sees an object: cameras, the lights that cast shadows, or both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Casting {
+    /// It is seen, and casts a shadow.
+    #[default]
+    Normal,
+    /// It is seen, and casts none.
+    NoShadow,
+    /// Only its shadow is seen.
+    ShadowOnly,
+}
+
+/// An object's material, as `object.wesl` reads it.
+///
+/// ```text
+///        31        30..0
+/// | unshadowed | material |
+/// ```
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(super) struct MaterialChoice(u32);
+
+impl MaterialChoice {
+    const UNSHADOWED: u32 = 1 << 31;
+
+    fn new(material: u32, receives_shadows: bool) -> Self {
+        Self(material | if receives_shadows { 0 } else { Self::UNSHADOWED })
+    }
+
+    #[inline]
+    pub(super) fn material(self) -> u32 {
+        self.0 % Self::UNSHADOWED
+    }
+
+    fn receives_shadows(self) -> bool {
+        self.0 < Self::UNSHADOWED
+    }
+}
+
 impl Object {
-    /// A visible, untinted object on the default layer.
+    /// A visible, untinted object on the default layer, which casts and receives shadows.
     pub fn new(geometry: GeometryHandle, material: MaterialHandle, transform: Affine3A) -> Self {
-        let (tint, parameters) = (Vec4::ONE, Vec4::ZERO);
-        Self { geometry, material, transform, tint, parameters, layers: Layers::DEFAULT, visible: true, user_data: 0 }
+        Self {
+            geometry,
+            material,
+            transform,
+            tint: Vec4::ONE,
+            parameters: Vec4::ZERO,
+            layers: Layers::DEFAULT,
+            visible: true,
+            casting: Casting::Normal,
+            receives_shadows: true,
+            user_data: 0,
+        }
     }
 }
 
@@ -98,6 +151,7 @@ pub(super) struct Record {
     pub(super) tag: Tag,
     layers: Layers,
     visible: bool,
+    casting: Casting,
     among_geometry_users: UserIndex,
     among_material_users: UserIndex,
     /// Counts up with each insertion, and breaks ties of depth.
@@ -106,6 +160,10 @@ pub(super) struct Record {
 }
 
 impl Record {
+    pub(super) fn graph_tag(&self) -> u32 {
+        self.tag.with(self.casting)
+    }
+
     pub(super) fn seen_on(&self) -> Layers {
         if self.visible { self.layers } else { Layers::NONE }
     }
@@ -116,7 +174,7 @@ pub(crate) struct Objects {
     pub(crate) slots: Slots<kind::Object>,
     pub(super) transforms: Column<TransformRow>,
     pub(super) previous_transforms: PreviousRows,
-    pub(super) materials: Column<u32>,
+    pub(super) materials: Column<MaterialChoice>,
     pub(super) tints: Column<Vec4>,
     pub(super) parameters: Column<Vec4>,
     pub(super) outlines: Vec<Outline>,
@@ -130,13 +188,18 @@ impl Objects {
             slots: Slots::new(scene, Column::<TransformRow>::capacity(device).min(ItemId::MAX.0)),
             transforms: Column::new(device, "object transforms", bytemuck::Zeroable::zeroed()),
             previous_transforms: PreviousRows::new(device, size_of::<TransformRow>()),
-            materials: Column::new(device, "object materials", 0),
+            materials: Column::new(device, "object materials", MaterialChoice::default()),
             tints: Column::new(device, "object tints", Vec4::ONE),
             parameters: Column::new(device, "object parameters", Vec4::ZERO),
             outlines: Vec::new(),
             records: Vec::new(),
             insertions: 0,
         }
+    }
+
+    #[inline]
+    pub(super) fn material(&self, slot: u32) -> u32 {
+        self.materials.get(slot).material()
     }
 
     /// The serial is less for objects that were inserted earlier.
@@ -159,6 +222,7 @@ impl Scene {
         self.leave_users(slot);
         self.batches.release(self.objects.records[slot as usize].tag);
         self.changes.forget(slot);
+        self.revisions.touch_objects([slot]);
         // An object joins the graph at the commit after its insertion.
         _ = self.graph.remove(ItemId(slot));
         self.objects.slots.vacate(object);
@@ -168,15 +232,17 @@ impl Scene {
     /// An object as it is now.
     pub fn object(&self, object: ObjectHandle) -> Result<Object, SceneError> {
         let (objects, slot) = (&self.objects, self.objects.slots.check(object)?);
-        let Record { layers, visible, user_data, .. } = objects.records[slot as usize];
+        let Record { layers, visible, casting, user_data, .. } = objects.records[slot as usize];
         Ok(Object {
             geometry: self.geometries.arena.handle_in_use(objects.outlines[slot as usize].geometry()),
-            material: self.materials.arena.handle_in_use(objects.materials.get(slot)),
+            material: self.materials.arena.handle_in_use(objects.material(slot)),
             transform: objects.transforms.get(slot).unpack(),
             tint: objects.tints.get(slot),
             parameters: objects.parameters.get(slot),
             layers,
             visible,
+            casting,
+            receives_shadows: objects.materials.get(slot).receives_shadows(),
             user_data,
         })
     }
@@ -193,13 +259,19 @@ impl Scene {
     /// Changes an object's [tint](Object::tint).
     pub fn set_tint(&mut self, object: ObjectHandle, tint: Vec4) -> Result<(), SceneError> {
         let slot = self.objects.slots.check(object)?;
-        check_range("tint", tint.as_ref()).map(|()| self.objects.tints.update(slot, tint))
+        check_range("tint", tint.as_ref())?;
+        self.objects.tints.update(slot, tint);
+        self.revisions.touch_objects([slot]);
+        Ok(())
     }
 
     /// Changes an object's [values for shaders](Object::parameters).
     pub fn set_parameters(&mut self, object: ObjectHandle, parameters: Vec4) -> Result<(), SceneError> {
         let slot = self.objects.slots.check(object)?;
-        check_range("parameters", parameters.as_ref()).map(|()| self.objects.parameters.update(slot, parameters))
+        check_range("parameters", parameters.as_ref())?;
+        self.objects.parameters.update(slot, parameters);
+        self.revisions.touch_objects([slot]);
+        Ok(())
     }
 
     /// Puts an object on other layers.
@@ -212,10 +284,22 @@ impl Scene {
         self.edit_visibility(object, |record| record.visible = visible)
     }
 
+    /// Changes whether an object [casts a shadow](Casting).
+    pub fn set_casting(&mut self, object: ObjectHandle, casting: Casting) -> Result<(), SceneError> {
+        self.edit_visibility(object, |record| record.casting = casting)
+    }
+
+    /// Changes whether shadows fall on an object.
+    pub fn set_receives_shadows(&mut self, object: ObjectHandle, receives: bool) -> Result<(), SceneError> {
+        let slot = self.objects.slots.check(object)?;
+        self.objects.materials.update(slot, MaterialChoice::new(self.objects.material(slot), receives));
+        Ok(())
+    }
+
     /// Gives an object another material.
     pub fn set_material(&mut self, object: ObjectHandle, material: MaterialHandle) -> Result<(), SceneError> {
         let (slot, material) = (self.objects.slots.check(object)?, self.materials.arena.slots.check(material)?);
-        if self.materials.margin(material) != self.materials.margin(self.objects.materials.get(slot)) {
+        if self.materials.margin(material) != self.materials.margin(self.objects.material(slot)) {
             self.changes.moved.insert(slot);
         }
         self.reassign(slot, self.objects.outlines[slot as usize].geometry(), material);
@@ -225,7 +309,7 @@ impl Scene {
     /// Gives an object another geometry.
     pub fn set_geometry(&mut self, object: ObjectHandle, geometry: GeometryHandle) -> Result<(), SceneError> {
         let (slot, geometry) = (self.objects.slots.check(object)?, self.geometries.arena.slots.check(geometry)?);
-        self.reassign(slot, geometry, self.objects.materials.get(slot));
+        self.reassign(slot, geometry, self.objects.material(slot));
         self.changes.moved.insert(slot);
         Ok(())
     }
@@ -239,6 +323,7 @@ impl Scene {
             tag: self.acquire_batches(outline, material),
             layers: object.layers,
             visible: object.visible,
+            casting: object.casting,
             among_geometry_users: self.geometries.arena[geometry].users.add(slot),
             among_material_users: self.materials.arena[material].users.add(slot),
             serial: self.objects.insertions,
@@ -250,7 +335,7 @@ impl Scene {
         *grown_to(&mut objects.records, slot, || record) = record;
         *grown_to(&mut objects.outlines, slot, || outline) = outline;
         objects.transforms.set(slot, transform);
-        objects.materials.set(slot, material);
+        objects.materials.set(slot, MaterialChoice::new(material, object.receives_shadows));
         objects.tints.update(slot, object.tint);
         objects.parameters.update(slot, object.parameters);
         self.changes.arrived.insert(slot);
@@ -273,6 +358,8 @@ impl Scene {
         edit(record);
         // One that is not yet in the graph enters it as its record then says.
         _ = self.graph.set_layers(ItemId(slot), record.seen_on());
+        _ = self.graph.set_tag(ItemId(slot), record.graph_tag());
+        self.revisions.touch_objects([slot]);
         Ok(())
     }
 
@@ -282,16 +369,18 @@ impl Scene {
         record.among_geometry_users = self.geometries.arena[geometry].users.add(slot);
         record.among_material_users = self.materials.arena[material].users.add(slot);
         *outline = Outline::new(geometry, outline.is_mirrored());
-        self.objects.materials.update(slot, material);
+        let receives_shadows = self.objects.materials.get(slot).receives_shadows();
+        self.objects.materials.update(slot, MaterialChoice::new(material, receives_shadows));
         self.rebatch(slot);
     }
 
     /// Puts an object in the batches that its outline and material now call for.
     pub(super) fn rebatch(&mut self, slot: u32) {
-        let tag = self.acquire_batches(self.objects.outlines[slot as usize], self.objects.materials.get(slot));
+        let tag = self.acquire_batches(self.objects.outlines[slot as usize], self.objects.material(slot));
         self.batches.release(std::mem::replace(&mut self.objects.records[slot as usize].tag, tag));
         // One that is not yet in the graph enters it as its record then says.
-        _ = self.graph.set_tag(ItemId(slot), tag.0);
+        _ = self.graph.set_tag(ItemId(slot), self.objects.records[slot as usize].graph_tag());
+        self.revisions.touch_objects([slot]);
     }
 
     fn acquire_batches(&mut self, outline: Outline, material: u32) -> Tag {
@@ -307,7 +396,7 @@ impl Scene {
         if let Some(moved) = self.geometries.arena[geometry].users.remove(among_geometry_users) {
             objects.records[moved as usize].among_geometry_users = among_geometry_users;
         }
-        if let Some(moved) = self.materials.arena[objects.materials.get(slot)].users.remove(among_material_users) {
+        if let Some(moved) = self.materials.arena[objects.material(slot)].users.remove(among_material_users) {
             objects.records[moved as usize].among_material_users = among_material_users;
         }
     }

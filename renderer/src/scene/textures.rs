@@ -1,5 +1,7 @@
 //! A scene's textures, and the binding sets through which materials read them.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use wgpu::util::DeviceExt;
 
@@ -9,13 +11,17 @@ use crate::handle::{Arena, SceneId, kind};
 use crate::interner::Interner;
 use crate::material::BindingSetId;
 use crate::texture::{PageId, TexturePages, TexturePlace};
-use crate::{Material, Sampler, SceneError, TextureBinding, TextureData, TextureError, TextureHandle, gpu};
+use crate::{
+    Effect, Material, MetaEffect, Sampler, SceneError, TextureBinding, TextureData, TextureError, TextureHandle, gpu,
+};
 
 pub(super) type Slots = [Option<TextureBinding>; Material::TEXTURES];
 
 pub(super) struct Texture {
     place: TexturePlace,
     uses: usize,
+    /// The effect that requests the views which draw it.
+    source: Option<Arc<dyn Effect>>,
 }
 
 pub(crate) struct Textures {
@@ -53,8 +59,25 @@ impl Textures {
 
     /// Whether a set that some material has reads `texture`.
     pub(crate) fn shows(&self, set: BindingSetId, texture: &wgpu::Texture) -> bool {
-        let slots = self.binding_sets.get(set.0).into_iter().flat_map(|(slots, _)| slots);
-        slots.flatten().any(|&(page, _)| self.pages.view(page).texture() == texture)
+        self.pages_of(set).any(|page| self.pages.view(page).texture() == texture)
+    }
+
+    /// Whether a set that some material has reads a texture that can change behind the scene's back.
+    pub(crate) fn has_external(&self, set: BindingSetId) -> bool {
+        self.pages_of(set).any(|page| self.pages.is_external(page))
+    }
+
+    fn pages_of(&self, set: BindingSetId) -> impl Iterator<Item = PageId> {
+        self.binding_sets.get(set.0).into_iter().flat_map(|(slots, _)| slots).flatten().map(|&(page, _)| page)
+    }
+
+    /// The effects of a checked material, and those that draw its textures.
+    pub(super) fn effects_for(&self, Material { effects, textures, .. }: &Material) -> MetaEffect {
+        let sources = textures.iter().flatten().filter_map(|slot| self.arena[slot.texture.index()].source.clone());
+        if sources.clone().next().is_none() {
+            return effects.clone();
+        }
+        MetaEffect::from_shared(effects.effects().iter().cloned().chain(sources))
     }
 
     pub(super) fn check(&self, slots: &Slots) -> Result<(), SceneError> {
@@ -101,7 +124,7 @@ impl Textures {
         place: Result<TexturePlace, TextureError>,
     ) -> Result<TextureHandle, SceneError> {
         let place = place.inspect_err(|_| self.arena.slots.reservations.release(handle))?;
-        self.arena.fill(handle, Texture { place, uses: 0 });
+        self.arena.fill(handle, Texture { place, uses: 0, source: None });
         Ok(handle)
     }
 }
@@ -116,6 +139,18 @@ impl Scene {
     pub fn add_external_texture(&mut self, texture: &wgpu::Texture) -> Result<TextureHandle, SceneError> {
         let (handle, place) = (self.textures.arena.reserve()?, self.textures.pages.add_external(&self.device, texture));
         self.textures.create(handle, place)
+    }
+
+    /// The same for a texture that `source` [requests views](Effect::request_views) for. Every material
+    /// that shows it gets that effect too, so it is drawn while one of their objects is seen.
+    pub fn add_requested_texture(
+        &mut self,
+        texture: &wgpu::Texture,
+        source: Arc<dyn Effect>,
+    ) -> Result<TextureHandle, SceneError> {
+        let handle = self.add_external_texture(texture)?;
+        self.textures.arena[handle.index()].source = Some(source);
+        Ok(handle)
     }
 
     /// Removes a texture that no material shows.

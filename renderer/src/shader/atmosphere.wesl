@@ -14,7 +14,10 @@ fn through_fog(light: vec3f, relative: vec3f) -> vec3f {
 fn fog_opacity(relative: vec3f) -> f32 {
     let fog = renderq::inputs::fog;
     let is_parallel = any(view.parallel_to_eye != vec3f(0));
-    let ray = select(relative, -to_eye(relative) * max(view_depth(relative), 0), is_parallel);
+    var ray = select(relative, -to_eye(relative) * max(view_depth(relative), 0), is_parallel);
+    // A mirror's view has only the fog on its own side of the mirror.
+    let crossing = dot(view.clip_plane.xyz, ray);
+    ray *= select(1, saturate(dot(view.clip_plane, vec4f(relative, 1)) / crossing), crossing > 0);
     let end = view.eye.y + relative.y;
     let lowest = min(end, end - ray.y);
     let densest = fog.density * exp(min(fog.falloff * (fog.height - lowest), 40));

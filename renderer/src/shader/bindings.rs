@@ -1,6 +1,6 @@
 //! Resources that shaders know by name. One list gives both their WGSL and their layout.
 
-use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
+use wgpu::{BindingType, ShaderStages, TextureSampleType, TextureViewDimension};
 
 use super::{Field, declare_struct};
 
@@ -9,6 +9,9 @@ pub(crate) enum BindingKind {
     Texture {
         sample_type: TextureSampleType,
         multisampled: bool,
+    },
+    TextureArray {
+        is_depth: bool,
     },
     Cube,
     Constants(&'static [Field]),
@@ -20,6 +23,8 @@ pub(crate) enum BindingKind {
 pub(crate) struct Binding {
     pub(crate) name: &'static str,
     pub(crate) kind: BindingKind,
+    /// Vertex shaders have few storage buffers to spare, so not all bindings are theirs too.
+    pub(crate) is_for_vertices: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -31,33 +36,39 @@ impl Bindings {
         self.0.iter().map(|binding| format!("HAS_{}", binding.name.to_uppercase()))
     }
 
-    pub(crate) fn types(&self) -> impl Iterator<Item = (wgpu::ShaderStages, BindingType)> {
+    pub(crate) fn types(&self) -> impl Iterator<Item = (ShaderStages, BindingType)> {
         let buffer = |ty, min_binding_size| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
+        let texture =
+            |sample_type, view_dimension| BindingType::Texture { sample_type, view_dimension, multisampled: false };
+        let filterable = TextureSampleType::Float { filterable: true };
         let type_of = move |binding: &Binding| match binding.kind {
             BindingKind::Texture { sample_type, multisampled } => {
                 BindingType::Texture { sample_type, view_dimension: TextureViewDimension::D2, multisampled }
             }
-            BindingKind::Cube => BindingType::Texture {
-                sample_type: TextureSampleType::Float { filterable: true },
-                view_dimension: TextureViewDimension::Cube,
-                multisampled: false,
-            },
+            BindingKind::TextureArray { is_depth } => {
+                texture(if is_depth { TextureSampleType::Depth } else { filterable }, TextureViewDimension::D2Array)
+            }
+            BindingKind::Cube => texture(filterable, TextureViewDimension::Cube),
             BindingKind::Constants(_) => buffer(wgpu::BufferBindingType::Uniform, None),
             BindingKind::Buffer(wgsl_type) => {
                 buffer(wgpu::BufferBindingType::Storage { read_only: true }, least_size(wgsl_type))
             }
         };
-        self.0.iter().map(move |binding| (wgpu::ShaderStages::VERTEX_FRAGMENT, type_of(binding)))
+        let stages =
+            |it: &Binding| if it.is_for_vertices { ShaderStages::VERTEX_FRAGMENT } else { ShaderStages::FRAGMENT };
+        self.0.iter().map(move |binding| (stages(binding), type_of(binding)))
     }
 
     /// Their declarations, numbered from `first`, with functions that read each texture.
     pub(crate) fn wgsl(&self, group: u32, first: u32) -> String {
-        let declare = |(binding, Binding { name, kind }): (u32, &Binding)| {
+        let declare = |(binding, Binding { name, kind, .. }): (u32, &Binding)| {
             let var = format!("@group({group}) @binding({binding}) var");
             match *kind {
                 BindingKind::Texture { sample_type, multisampled } => {
                     texture_wgsl(&var, name, sample_type, multisampled)
                 }
+                BindingKind::TextureArray { is_depth: true } => format!("{var} {name}: texture_depth_2d_array;\n"),
+                BindingKind::TextureArray { is_depth: false } => format!("{var} {name}: texture_2d_array<f32>;\n"),
                 BindingKind::Cube => format!(
                     "{var} {name}: texture_cube<f32>;\n\
                      fn {name}_at(direction: vec3f, level: f32) -> vec4f {{ \

@@ -1,17 +1,38 @@
-// glTF's metallic-roughness model, under the sun and ambient light.
+// glTF's metallic-roughness model, under the sun, lights and ambient light.
 
+import renderq::environment::{environment_taps, level_for};
 import renderq::surface::Surface;
-import renderq::view::view;
+import renderq::view::{linear_sampler, view};
 
 const PI = 3.14159265;
+
+// The ambient light that a surface mirrors, and that which it scatters.
+struct Surroundings {
+    mirrored: vec3f,
+    scattered: vec3f,
+}
 
 // The radiance that leaves a surface for the eye, at a pixel of the view. An effect that the
 // depth-first pass does not draw sets the flag UNOCCLUDED.
 fn shade(surface: Surface, relative: vec3f, pixel: vec2f) -> vec3f {
+    return shade_in(sky_around(surface, relative), surface, relative, pixel);
+}
+
+// The same with other surroundings than the sky.
+fn shade_in(around: Surroundings, surface: Surface, relative: vec3f, pixel: vec2f) -> vec3f {
     let to_eye = renderq::view::to_eye(relative);
+    var light = reflected(surface, to_eye, view.to_sun) * view.sun_light;
+    @if(HAS_SHADOW_MAPS) {
+        if surface.receives_shadows && dot(surface.normal, view.to_sun) > 0 {
+            light *= renderq::shadows::sun_visibility(relative, surface.normal);
+        }
+    }
+    @if(HAS_LIGHTS) { light += renderq::lights::from_lights(surface, relative, to_eye); }
     var occlusion = surface.occlusion;
     @if(HAS_OCCLUSION && !UNOCCLUDED) { occlusion *= renderq::inputs::occlusion_texel(vec2i(pixel)).r; }
-    return reflected(surface, to_eye, view.to_sun) * view.sun_light + ambient(surface, to_eye) * occlusion + surface.emissive;
+    // What is not mirrored enters the surface, so a white one under even light stays white.
+    let ambient = mix(diffuse_color(surface) * around.scattered, around.mirrored, mirrored_share(surface, to_eye));
+    return light + ambient * occlusion + surface.emissive;
 }
 
 // The share of the light from one direction that reaches the eye: GGX, with height-correlated
@@ -35,24 +56,42 @@ fn reflected(surface: Surface, to_eye: vec3f, to_light: vec3f) -> vec3f {
     return (diffuse + specular) * n_l;
 }
 
-// Light from a sky above and a ground below. What is not mirrored enters the surface, so a white
-// one under even light stays white.
-fn ambient(surface: Surface, to_eye: vec3f) -> vec3f {
+// The share of the ambient light that a surface mirrors.
+fn mirrored_share(surface: Surface, to_eye: vec3f) -> vec3f {
     let head_on = head_on_reflectance(surface);
     let grazing = fifth_power(1 - saturate(dot(surface.normal, to_eye)));
-    let mirrored = mix(head_on, max(head_on, vec3f(1 - surface.roughness)), grazing);
-    let direction = mix(reflect(-to_eye, surface.normal), surface.normal, surface.roughness * surface.roughness);
-    let horizon_width = max(surface.roughness, 0.05);
-    return mirrored * surroundings(clamp(direction.y / horizon_width, -1, 1))
-        + (1 - mirrored) * diffuse_color(surface) * surroundings(surface.normal.y);
+    return mix(head_on, max(head_on, vec3f(1 - surface.roughness)), grazing);
 }
 
-fn surroundings(upness: f32) -> vec3f {
-    return mix(view.ground_light, view.sky_light, upness * 0.5 + 0.5);
+// Where that comes from. On a rough surface it leans towards the normal.
+fn mirrored_direction(surface: Surface, relative: vec3f) -> vec3f {
+    let sharp = reflect(-renderq::view::to_eye(relative), surface.normal);
+    return mix(sharp, surface.normal, surface.roughness * surface.roughness);
+}
+
+fn sky_around(surface: Surface, relative: vec3f) -> Surroundings {
+    return Surroundings(sky_light(mirrored_direction(surface, relative), surface.roughness), sky_light(surface.normal, 1));
+}
+
+// The sky in a direction, as blurred as a roughness shows it.
+@if(HAS_SKY_LIGHT)
+fn sky_light(direction: vec3f, roughness: f32) -> vec3f {
+    let taps = environment_taps(direction, level_for(roughness), textureDimensions(renderq::inputs::sky_light));
+    return mix(
+        textureSampleLevel(renderq::inputs::sky_light, linear_sampler, taps.sharper.xy, taps.sharper.z).rgb,
+        textureSampleLevel(renderq::inputs::sky_light, linear_sampler, taps.softer.xy, taps.softer.z).rgb,
+        taps.blend,
+    );
+}
+
+@if(!HAS_SKY_LIGHT)
+fn sky_light(direction: vec3f, roughness: f32) -> vec3f {
+    return mix(view.ground_light, view.sky_light, saturate(0.5 + 0.5 * direction.y / max(roughness, 0.05)));
 }
 
 fn head_on_reflectance(surface: Surface) -> vec3f {
-    return mix(vec3f(0.04), surface.base_color, surface.metallic);
+    let amplitude = (surface.index - 1) / (surface.index + 1);
+    return mix(vec3f(amplitude * amplitude), surface.base_color, surface.metallic);
 }
 
 fn diffuse_color(surface: Surface) -> vec3f {

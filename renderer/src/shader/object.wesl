@@ -4,6 +4,7 @@ import renderq::view::view;
 
 // Three columns of the matrix, with the translation in their w.
 @group(1) @binding(0) var<storage> transforms: array<mat3x4f>;
+// The top bit marks an object that receives no shadows.
 @group(1) @binding(1) var<storage> materials: array<u32>;
 // These two reach only as far as the last object that has set its own.
 @group(1) @binding(2) var<storage> tints: array<vec4f>;
@@ -30,7 +31,11 @@ fn unpack(m: mat3x4f) -> Transform {
 }
 
 fn object_material(object: u32) -> u32 {
-    return materials[object];
+    return materials[object] & 0x7fffffff;
+}
+
+fn object_receives_shadows(object: u32) -> bool {
+    return materials[object] >> 31 == 0;
 }
 
 fn object_tint(object: u32) -> vec4f {

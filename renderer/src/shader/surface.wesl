@@ -46,11 +46,22 @@ struct Surface {
     occlusion: f32,
     normal: vec3f,
     emissive: vec3f,
+    receives_shadows: bool,
+    // For a material that refracts: the share of light that enters it, its index of refraction, and
+    // the farthest that light travels in it.
+    transmission: f32,
+    index: f32,
+    thickness: f32,
+    // Whether it bends light as a ball of that diameter does, and not as a slab.
+    is_round: bool,
+    // The share of each colour that is lost per unit of that, and the colour that shows instead.
+    absorption: vec3f,
+    murk: vec3f,
 }
 
 // A fairly rough dielectric in the point's colour.
 fn plain_surface(point: Point) -> Surface {
-    return Surface(point.color.rgb, point.color.a, 0.5, 0, 0.5, 1, point.normal, vec3f(0));
+    return Surface(point.color.rgb, point.color.a, 0.5, 0, 0.5, 1, point.normal, vec3f(0), true, 0, 1.5, 0, false, vec3f(0), vec3f(0));
 }
 
 // The normal at a point, bent by one in tangent space.

@@ -20,6 +20,10 @@ struct View {
     sun_light: vec3f,
     sky_light: vec3f,
     ground_light: vec3f,
+    is_overlay: u32,
+    // The equation of its clip plane, or zero.
+    clip_plane: vec4f,
+    parameters: vec4f,
     // Of the view's target, in pixels.
     size: vec2f,
 }
@@ -27,6 +31,8 @@ struct View {
 @group(0) @binding(0) var<uniform> view: View;
 // Bilinear, and clamped to the edge.
 @group(0) @binding(1) var linear_sampler: sampler;
+// Bilinear, for shadows: 1 where the given depth is at least as near as the texture's.
+@group(0) @binding(2) var depth_sampler: sampler_comparison;
 
 // The most that a half float holds.
 const BRIGHTEST = 65504.0;
@@ -49,7 +55,14 @@ fn unproject(uv: vec2f, depth: f32) -> vec4f {
 // The same as a position. What lies at infinity is merely very far away.
 fn relative_at(uv: vec2f, depth: f32) -> vec3f {
     let point = unproject(uv, max(depth, 1e-8));
-    return point.xyz / point.w;
+    // A clip plane tilts the far plane to beyond infinity.
+    return point.xyz / max(point.w, 1e-12);
+}
+
+// Where a point shows, from 0 at the top left to 1 at the bottom right.
+fn screen_uv(relative: vec3f) -> vec2f {
+    let clip = view.clip_from_relative * vec4f(relative, 1);
+    return clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5;
 }
 
 // How far a point has moved across the screen since the previous frame, as a share of its size.

@@ -4,9 +4,13 @@ use std::sync::OnceLock;
 
 use glam::{Vec3, Vec4};
 
+use crate::refraction::absorption;
 use crate::shader::Bindings;
 use crate::surface::{Needs, SurfaceEffect, own_module};
-use crate::{Coverage, Material, MetaEffect, Parameters, Shader, ShaderStruct, Shading, TextureBinding, shader_struct};
+use crate::{
+    Coverage, Material, MetaEffect, Parameters, Refraction, Refracts, Shader, ShaderStruct, Shading, TextureBinding,
+    shader_struct,
+};
 
 /// What the base colour's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -51,6 +55,8 @@ pub struct StandardMaterial {
     pub occlusion_strength: f32,
     /// What alpha means.
     pub alpha: AlphaMode,
+    /// What makes it glass.
+    pub refraction: Option<Refraction>,
     /// Whether its back is drawn too, lit as a front.
     pub double_sided: bool,
     /// sRGB colour, and alpha.
@@ -77,6 +83,7 @@ impl Default for StandardMaterial {
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             alpha: AlphaMode::Opaque,
+            refraction: None,
             double_sided: false,
             base_color_map: None,
             metallic_roughness_map: None,
@@ -96,6 +103,9 @@ shader_struct! {
         roughness: f32,
         normal_scale: f32,
         occlusion_strength: f32,
+        absorption: Vec3,
+        // Transmission, index, thickness, and 1 if it is round.
+        refraction: Vec4,
     }
 }
 
@@ -124,7 +134,23 @@ impl From<StandardMaterial> for Material {
         textures[1..MAPS.len()].copy_from_slice(&lit_maps.map(|map| map.filter(|_| lit)));
 
         let emissive = if lit { standard.emissive } else { Vec3::ZERO };
-        let factors = Factors { base_color, emissive, cutoff, metallic, roughness, normal_scale, occlusion_strength };
+        let (absorption, refraction) = standard.refraction.map_or(Default::default(), |it| {
+            (
+                absorption(it.tint, it.tint_distance),
+                Vec4::new(it.transmission, it.index, it.thickness, it.is_round.into()),
+            )
+        });
+        let factors = Factors {
+            base_color,
+            emissive,
+            cutoff,
+            metallic,
+            roughness,
+            normal_scale,
+            occlusion_strength,
+            absorption,
+            refraction,
+        };
         let effects = shared_effects(&standard, coverage, std::array::from_fn(|slot| textures[slot].is_some()));
         Self { effects, parameters: Parameters::new(&factors), textures }
     }
@@ -132,7 +158,7 @@ impl From<StandardMaterial> for Material {
 
 /// The one meta-effect of all materials that make the same choices.
 fn shared_effects(standard: &StandardMaterial, coverage: Coverage, maps: [bool; MAPS.len()]) -> MetaEffect {
-    const CHOICES: usize = 3 << (2 + MAPS.len());
+    const CHOICES: usize = 3 << (3 + MAPS.len());
     static SHARED: [OnceLock<MetaEffect>; CHOICES] = [const { OnceLock::new() }; CHOICES];
 
     let (&StandardMaterial { shading, double_sided, .. }, lit) = (standard, standard.shading == Shading::Lit);
@@ -142,22 +168,19 @@ fn shared_effects(standard: &StandardMaterial, coverage: Coverage, maps: [bool; 
         let flags = MAPS.iter().zip(maps).map(|(&(_, flag), &on)| (flag, on)).chain(attributes);
         Needs { features: flags.filter_map(|(flag, on)| on.then_some(flag)).collect(), material_textures }
     };
+    let is_glass = lit && standard.refraction.is_some();
     let create = || {
-        MetaEffect::new(SurfaceEffect {
-            user: Shader::new("standard material", include_str!("surface.wesl")),
-            own: own_module(Factors::FIELDS, &MAPS.map(|(name, _)| name), &Bindings::default()),
-            for_color: needs(&maps, lit),
+        let own = own_module(Factors::FIELDS, &MAPS.map(|(name, _)| name), &Bindings::default());
+        MetaEffect::from(SurfaceEffect {
             for_mask: needs(&maps[..1], false),
             shading,
             coverage,
+            refracts: if is_glass { Refracts::AsGlass } else { Refracts::Never },
             double_sided,
-            displacement: None,
-            depth: Default::default(),
-            priority: 0,
-            bindings: None,
+            ..SurfaceEffect::new(Shader::new("standard material", include_str!("surface.wesl")), own, needs(&maps, lit))
         })
     };
-    let index = [lit, double_sided]
+    let index = [lit, double_sided, is_glass]
         .into_iter()
         .chain(maps)
         .fold(coverage as usize, |index, flag| index << 1 | usize::from(flag));

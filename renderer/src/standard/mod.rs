@@ -5,4 +5,7 @@ mod passes;
 mod recipes;
 
 pub use material::{AlphaMode, StandardMaterial};
-pub use passes::{DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, TransparentPass};
+pub use passes::{
+    DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, PreProcessPass, TransparentPass,
+    lighting_inputs,
+};

@@ -1,16 +1,47 @@
 //! The passes that draw the scene.
 
 use crate::effects::Fog;
+use crate::refraction::COPIES;
 use crate::{Input, Output, PassPlan, Purpose, RenderingPass, RenderingStep, SortOrder, Visit};
 
-/// What shading reads, if it is there: ambient occlusion and fog.
-pub(super) fn shading_inputs() -> [Input; 2] {
-    [Input::texture("occlusion").optional(), Input::constants::<Fog>("fog").optional()]
+/// What a pass needs for its shaders to have lights, shadows, the sky's light and mirrors. The inputs
+/// bind themselves, wherever the recipe supplies them.
+pub fn lighting_inputs() -> [Input; 7] {
+    [
+        Input::buffer("lights", "array<mat3x4f>").always_from("lights"),
+        Input::buffer("light_cells", "array<u32>").always_from("light cells"),
+        Input::buffer("shadow_maps", "array<vec4f>").always_from("shadow maps"),
+        Input::texture("shadow_atlas").always_from("shadow atlas"),
+        Input::texture("sky_light").always_from("sky light"),
+        Input::buffer("mirror_table", "array<vec4u>").always_from("mirror table"),
+        Input::texture("mirror_pictures").always_from("mirror pictures"),
+    ]
+}
+
+fn fog_input() -> Input {
+    Input::constants::<Fog>("fog").optional()
+}
+
+/// What opaque shading reads, if it is there: ambient occlusion, fog and the lighting.
+pub(super) fn shading_inputs() -> Vec<Input> {
+    [Input::texture("occlusion").optional(), fog_input()].into_iter().chain(lighting_inputs()).collect()
 }
 
 fn through_fog(step: RenderingStep) -> PassPlan {
-    let [_, fog] = shading_inputs();
-    PassPlan { inputs: vec![fog], ..PassPlan::visiting(Visit::new(step, SortOrder::BackToFront)) }
+    let copies = ["behind", "blurred_behind", "murky_behind"].into_iter().zip(COPIES);
+    let copies = copies.map(|(name, target)| Input::texture(name).always_from(target));
+    let inputs = [fog_input()].into_iter().chain(lighting_inputs()).chain(copies).collect();
+    PassPlan { inputs, ..PassPlan::visiting(Visit::new(step, SortOrder::BackToFront)) }
+}
+
+/// Has the pre-process step queued, so that its effects can request the views that draw their textures.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PreProcessPass;
+
+impl RenderingPass for PreProcessPass {
+    fn plan(&self) -> PassPlan {
+        PassPlan { serves: Some(RenderingStep::PreProcess), ..PassPlan::default() }
+    }
 }
 
 /// Draws the depth of the opaque step from front to back, so that the next pass shades each pixel
@@ -37,7 +68,7 @@ pub struct OpaquePass;
 impl RenderingPass for OpaquePass {
     fn plan(&self) -> PassPlan {
         PassPlan {
-            inputs: shading_inputs().into(),
+            inputs: shading_inputs(),
             ..PassPlan::visiting(Visit::new(RenderingStep::Opaque, SortOrder::ByEffect))
         }
     }

@@ -4,7 +4,10 @@ use wgpu::TextureFormat::{Depth32Float, Rgba8UnormSrgb, Rgba16Float};
 
 use super::passes::*;
 use crate::effects::*;
-use crate::{Input, Node, Recipe, RenderTarget, RenderingProcess, SCREEN, ScreenEffect, Shader};
+use crate::{
+    Input, LightsPass, Mirrors, Node, Recipe, ReflectionRefractionPass, RenderTarget, RenderingProcess, RenderingStep,
+    SCREEN, ScreenEffect, Shader, Shadows, Sky,
+};
 
 impl RenderingProcess {
     /// A process with the [forward recipe](Recipe::forward).
@@ -20,11 +23,12 @@ impl Recipe {
         let scene = [
             Node::pass("depth-first", DepthFirstPass::default()),
             AmbientOcclusion::node(&mut recipe.resources),
+            Sky::node(),
             Node::pass("opaque", OpaquePass).reads(["occlusion", "fog"]),
             recipe.over_the_opaque(),
         ];
         recipe.push(Node::group("msaa", []).multisamples("depth", 4).switchable(false));
-        recipe.push(Node::target_group("scene", ["hdr", "depth"], scene));
+        recipe.push(Node::target_group("scene", ["hdr", "depth"], scene).ends_lighting("hdr"));
         recipe.with_effects()
     }
 
@@ -41,6 +45,7 @@ impl Recipe {
             ScreenEffect::new(Shader::new("deferred lighting", include_str!("deferred_lighting.wesl")), inputs);
         let scene = [
             Node::pass("depth-first", DepthFirstPass::default()),
+            Sky::node(),
             Node::pass("backdrop", LeftoverPass(i16::MIN..=-1)).reads(["occlusion", "fog"]),
             Node::target_group("surfaces", GBUFFER, [Node::pass("G-buffer", GBufferPass)]),
             AmbientOcclusion::node(&mut recipe.resources),
@@ -48,7 +53,7 @@ impl Recipe {
             Node::pass("opaque", LeftoverPass(0..=i16::MAX)).reads(["occlusion", "fog"]),
             recipe.over_the_opaque(),
         ];
-        recipe.push(Node::target_group("scene", ["hdr", "depth"], scene));
+        recipe.push(Node::target_group("scene", ["hdr", "depth"], scene).ends_lighting("hdr"));
         recipe.with_effects()
     }
 
@@ -57,12 +62,21 @@ impl Recipe {
         recipe.resources.add("hdr", RenderTarget { clear: None, ..RenderTarget::new(Rgba16Float) });
         recipe.resources.add("depth", RenderTarget::new(Depth32Float));
         recipe.resources.add("disc kernel", DiscKernel::default());
+        let pre_process = [
+            Node::pass("live textures", PreProcessPass).only_if(|scene| scene.uses_step(RenderingStep::PreProcess)),
+            Sky::light_node(&mut recipe.resources),
+            Shadows::node(&mut recipe.resources),
+            LightsPass::node(&mut recipe.resources),
+            Mirrors::node(&mut recipe.resources),
+        ];
+        recipe.push(Node::group("pre-process", pre_process));
         recipe
     }
 
     fn over_the_opaque(&mut self) -> Node {
         let passes = [
             Fog::node(&mut self.resources),
+            ReflectionRefractionPass::node(&mut self.resources),
             Node::pass("transparent", TransparentPass).reads(["fog"]),
             Node::pass("post-process", PostProcessPass).reads(["fog"]),
         ];

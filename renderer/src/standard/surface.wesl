@@ -3,13 +3,26 @@
 import renderq::own::{
     base_color_map_at, emissive_map_at, metallic_roughness_map_at, normal_map_at, occlusion_map_at, parameters,
 };
-import renderq::surface::{Point, Surface, bent_normal};
+import renderq::surface::{Point, Surface, bent_normal, plain_surface};
 
 fn surface(point: Point) -> Surface {
     let factors = parameters(point.material);
     var base = point.color * factors.base_color;
     @if(BASE_COLOR_MAP) { base *= base_color_map_at(point.material, point.uv); }
-    var out = Surface(base.rgb, base.a, factors.cutoff, factors.metallic, factors.roughness, 1, point.normal, factors.emissive);
+    var out = plain_surface(point);
+    out.base_color = base.rgb;
+    out.opacity = base.a;
+    out.cutoff = factors.cutoff;
+    out.metallic = factors.metallic;
+    out.roughness = factors.roughness;
+    out.emissive = factors.emissive;
+    @if(REFRACTS) {
+        out.transmission = factors.refraction.x;
+        out.index = factors.refraction.y;
+        out.thickness = factors.refraction.z;
+        out.is_round = factors.refraction.w != 0;
+        out.absorption = factors.absorption;
+    }
     @if(METALLIC_ROUGHNESS_MAP) {
         let texel = metallic_roughness_map_at(point.material, point.uv);
         out.metallic *= texel.b;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use super::{Coverage, Needs, Shading, SurfaceEffect, own_module};
 use crate::shader::{Binding, BindingKind, Bindings, Edits, Program};
 use crate::{
-    DepthStencil, EffectBindings, Field, Material, MetaEffect, Parameters, SceneError, Shader, ShaderError,
+    DepthStencil, EffectBindings, Field, Material, MetaEffect, Parameters, Refracts, SceneError, Shader, ShaderError,
     ShaderStruct, TextureBinding, gpu,
 };
 
@@ -28,6 +28,8 @@ pub struct CustomMaterialDescriptor<'a> {
     pub shading: Shading,
     /// What its opacity means.
     pub coverage: Coverage,
+    /// Whether it shows what is behind it, by the `transmission` and the like of its `Surface`.
+    pub refracts: Refracts,
     /// Whether its back is drawn too.
     pub double_sided: bool,
     /// Its depth test, bias and stencil. With more than a bias changed, it is left out of the
@@ -85,12 +87,11 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             return refusal("its displacement is not a distance".into());
         }
 
-        let storage = buffers
-            .iter()
-            .map(|&(name, wgsl_type, buffer)| (Binding { name, kind: BindingKind::Buffer(wgsl_type) }, buffer));
-        let uniform = globals.map(|globals| {
-            (Binding { name: "globals", kind: BindingKind::Constants(globals.fields()) }, globals.buffer())
-        });
+        let binding = |name, kind| Binding { name, kind, is_for_vertices: true };
+        let storage =
+            buffers.iter().map(|&(name, wgsl_type, buffer)| (binding(name, BindingKind::Buffer(wgsl_type)), buffer));
+        let uniform =
+            globals.map(|globals| (binding("globals", BindingKind::Constants(globals.fields())), globals.buffer()));
         let (bindings, buffers): (Vec<_>, Vec<_>) = storage.chain(uniform).unzip();
         let bindings = Bindings(bindings);
         let bind = || {
@@ -111,11 +112,11 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             features: [&["CUSTOM", "NORMALS", "TANGENTS", "UVS"], descriptor.features].concat(),
             material_textures: !textures.is_empty(),
         };
+        // These words are the only ways to the time, and a file may gain them when it is saved.
+        let reads_time = ["time", "view"].iter().any(|word| shader.text(&Edits::default()).contains(word));
         let effect = SurfaceEffect {
-            own: own_module(P::FIELDS, textures, &bindings),
-            user: shader,
-            for_color: needs.clone(),
-            for_mask: needs,
+            is_animated: reads_time || shader.path().is_some() || own_bindings.is_some(),
+            refracts: descriptor.refracts,
             shading: descriptor.shading,
             coverage: descriptor.coverage,
             double_sided: descriptor.double_sided,
@@ -123,10 +124,11 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             depth: descriptor.depth.clone(),
             priority: descriptor.priority,
             bindings: own_bindings,
+            ..SurfaceEffect::new(shader, own_module(P::FIELDS, textures, &bindings), needs)
         };
         let spec = effect.spec("COLOR", None);
         Program::from_spec(&spec, &Edits::default()).check()?;
-        Ok(Self { effects: MetaEffect::new(effect), parameters: PhantomData })
+        Ok(Self { effects: effect.into(), parameters: PhantomData })
     }
 
     /// A material of this kind, with textures in the descriptor's order. Any left out are white.

@@ -7,7 +7,9 @@ mod generated;
 pub use custom::{AnyGlobals, CustomMaterial, CustomMaterialDescriptor, Globals};
 pub(crate) use generated::own_module;
 
-use crate::{DepthStencil, Effect, EffectBindings, PipelineSpec, Purpose, RenderingStep, Shader, Variant};
+use crate::{
+    DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Refracts, RenderingStep, Shader, Variant,
+};
 
 /// Whether light falls on a surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +54,10 @@ pub(crate) struct SurfaceEffect {
     pub(crate) for_mask: Needs,
     pub(crate) shading: Shading,
     pub(crate) coverage: Coverage,
+    pub(crate) refracts: Refracts,
     pub(crate) double_sided: bool,
+    /// Whether its functions may answer differently from one frame to the next.
+    pub(crate) is_animated: bool,
     /// The bounds margin, if there is a `displace` function.
     pub(crate) displacement: Option<f32>,
     pub(crate) depth: DepthStencil,
@@ -61,28 +66,48 @@ pub(crate) struct SurfaceEffect {
 }
 
 impl SurfaceEffect {
+    /// A lit, opaque, one-sided and still surface.
+    pub(crate) fn new(user: Shader, own: Shader, needs: Needs) -> Self {
+        Self {
+            user,
+            own,
+            for_color: needs.clone(),
+            for_mask: needs,
+            shading: Shading::Lit,
+            coverage: Coverage::Opaque,
+            refracts: Refracts::Never,
+            double_sided: false,
+            is_animated: false,
+            displacement: None,
+            depth: DepthStencil::default(),
+            priority: 0,
+            bindings: None,
+        }
+    }
+
     /// The pipeline for one of the template's purposes.
     pub(crate) fn spec(&self, purpose: &'static str, variant: Option<&Variant>) -> PipelineSpec {
         let needs_color = matches!(purpose, "COLOR" | "GBUFFER");
-        let (masked, blended) = (self.coverage == Coverage::Masked, self.coverage == Coverage::Blended);
+        let blended = self.coverage == Coverage::Blended;
         let mut spec = PipelineSpec {
             features: vec![purpose],
-            fragment: (masked || purpose != "DEPTH").then_some("fragment"),
+            fragment: (!self.is_solid() || purpose != "DEPTH").then_some("fragment"),
             blend: blended.then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
             cull: (!self.double_sided).then_some(wgpu::Face::Back),
             depth: DepthStencil { write: self.depth.write && !blended, ..self.depth.clone() },
             ..PipelineSpec::new(Shader::new("surface template", include_str!("template.wesl")))
         };
         // Otherwise nothing of the material is left, and all such materials share their draws.
-        if needs_color || masked || self.displacement.is_some() {
+        if needs_color || self.has_own_outline() {
             let needs = if needs_color { &self.for_color } else { &self.for_mask };
             let flags = [
-                ("SHADED", needs_color || masked),
+                ("SHADED", needs_color || !self.is_solid()),
                 ("LIT", needs_color && self.shading == Shading::Lit),
                 // The occlusion at its pixels is that of whatever is behind it.
                 ("UNOCCLUDED", !self.is_plainly_opaque()),
-                ("MASKED", masked),
+                ("MASKED", self.coverage == Coverage::Masked),
                 ("BLENDED", blended),
+                ("REFRACTS", self.refracts != Refracts::Never),
                 ("DISPLACED", self.displacement.is_some()),
             ];
             let attributes =
@@ -99,11 +124,29 @@ impl SurfaceEffect {
         spec
     }
 
+    fn is_solid(&self) -> bool {
+        self.coverage == Coverage::Opaque && self.refracts == Refracts::Never
+    }
+
+    /// Whether its depth takes its own functions to draw.
+    fn has_own_outline(&self) -> bool {
+        !self.is_solid() || self.displacement.is_some()
+    }
+
     /// Whether the surface is simply the nearest thing where it is drawn. Only then can other
     /// passes lay down its depth ahead of its colour.
     fn is_plainly_opaque(&self) -> bool {
         let usual = DepthStencil { bias: self.depth.bias, ..Default::default() };
-        self.coverage != Coverage::Blended && self.depth == usual && self.priority == 0
+        self.step() == RenderingStep::Opaque && self.depth == usual && self.priority == 0
+    }
+}
+
+impl From<SurfaceEffect> for MetaEffect {
+    fn from(surface: SurfaceEffect) -> Self {
+        match surface.refracts {
+            Refracts::Never => Self::new(surface),
+            refracts => Self::new(surface).with(refracts),
+        }
     }
 }
 
@@ -113,7 +156,11 @@ impl Effect for SurfaceEffect {
     }
 
     fn step(&self) -> RenderingStep {
-        if self.coverage == Coverage::Blended { RenderingStep::Transparent } else { RenderingStep::Opaque }
+        match (self.refracts, self.coverage) {
+            (Refracts::AsLiquid, _) => RenderingStep::ReflectionRefraction,
+            (Refracts::AsGlass, _) | (_, Coverage::Blended) => RenderingStep::Transparent,
+            _ => RenderingStep::Opaque,
+        }
     }
 
     fn pipeline(&self, variant: &Variant) -> Option<PipelineSpec> {
@@ -122,6 +169,11 @@ impl Effect for SurfaceEffect {
             Purpose::VELOCITY if self.coverage != Coverage::Blended && self.depth.write => {
                 let depth = DepthStencil { bias: self.depth.bias, ..Default::default() };
                 return Some(PipelineSpec { depth, ..self.spec("VELOCITY", Some(variant)) });
+            }
+            // What leaves no depth behind it, such as a backdrop, is no obstacle to light either.
+            Purpose::SHADOW if self.depth.write || self.coverage == Coverage::Blended => {
+                let (depth, spec) = (DepthStencil::default(), self.spec("DEPTH", Some(variant)));
+                return Some(PipelineSpec { depth, blend: None, priority: 0, ..spec });
             }
             _ if !self.is_plainly_opaque() => return None,
             Purpose::DEPTH => "DEPTH",
@@ -133,6 +185,10 @@ impl Effect for SurfaceEffect {
 
     fn bindings(&self) -> Option<EffectBindings> {
         self.bindings.clone()
+    }
+
+    fn changes_with_time(&self, purpose: Purpose) -> bool {
+        self.is_animated && (self.has_own_outline() || !matches!(purpose, Purpose::DEPTH | Purpose::SHADOW))
     }
 
     fn bounds_margin(&self) -> f32 {

@@ -3,10 +3,10 @@
 
 import renderq::atmosphere::through_fog;
 import renderq::gbuffer::{GBuffer, pack_lit, pack_unlit};
-import renderq::lighting::shade;
+import renderq::lighting::{mirrored_direction, shade_in, sky_around};
 import renderq::object::{
-    Transform, object_material, object_parameters, object_tint, object_transform, previous_transform,
-    relative_position, world_normal, world_tangent,
+    Transform, object_material, object_parameters, object_receives_shadows, object_tint, object_transform,
+    previous_transform, relative_position, world_normal, world_tangent,
 };
 import renderq::surface::{Point, Surface, Vertex, unit};
 import renderq::view::{BRIGHTEST, for_target, screen_velocity, to_eye, view};
@@ -26,7 +26,8 @@ struct Attributes {
 
 struct Varyings {
     @builtin(position) @invariant clip: vec4f,
-    @if(SHADED) @location(0) @interpolate(flat) material: u32,
+    // The material, and twice the object plus 1 if it receives shadows.
+    @if(SHADED) @location(0) @interpolate(flat) numbers: vec2u,
     @if(SHADED) @location(1) color: vec4f,
     @if(SHADED) @location(2) relative: vec3f,
     @if(SHADED && NORMALS) @location(3) normal: vec3f,
@@ -48,7 +49,7 @@ fn vertex(in: Attributes) -> Varyings {
     var out: Varyings;
     out.clip = view.clip_from_relative * vec4f(relative, 1);
     @if(SHADED) {
-        out.material = object_material(in.object);
+        out.numbers = vec2u(object_material(in.object), 2 * in.object + u32(object_receives_shadows(in.object)));
         out.color = in.color * object_tint(in.object);
         out.relative = relative;
     }
@@ -90,7 +91,7 @@ fn evaluate(in: Varyings, is_front: bool) -> Surface {
     point.position = in.relative + view.eye;
     point.relative = in.relative;
     point.color = in.color;
-    point.material = in.material;
+    point.material = in.numbers.x;
     point.is_front = is_front;
     @if(NORMALS) {
         // A mesh without normals gets those of its triangles.
@@ -112,6 +113,14 @@ fn evaluate(in: Varyings, is_front: bool) -> Surface {
             discard;
         }
     }
+    surface.receives_shadows = surface.receives_shadows && in.numbers.y % 2 == 1;
+    @if(REFRACTS) {
+        surface.transmission = saturate(surface.transmission);
+        surface.index = max(surface.index, 1);
+        surface.thickness = max(surface.thickness, 0);
+    }
+    // As the G-buffer has it.
+    @if(!REFRACTS) { surface.index = 1.5; }
     surface.metallic = saturate(surface.metallic);
     surface.roughness = saturate(surface.roughness);
     surface.emissive = clamp(surface.emissive, vec3f(0), vec3f(BRIGHTEST));
@@ -122,12 +131,29 @@ fn evaluate(in: Varyings, is_front: bool) -> Surface {
 
 @if(COLOR) @fragment
 fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
-    let surface = evaluate(in, is_front);
+    var surface = evaluate(in, is_front);
+    var from_behind = vec3f(0);
+    @if(REFRACTS) {
+        let passage = renderq::refraction::pass_through(surface, in.relative);
+        from_behind = passage.light;
+        surface.base_color = passage.base_color;
+    }
     var light = surface.base_color + surface.emissive;
-    @if(LIT) { light = shade(surface, in.relative, in.clip.xy); }
+    @if(LIT) {
+        var around = sky_around(surface, in.relative);
+        @if(PROBE) {
+            around.mirrored = renderq::reflection::in_probe(around.mirrored, mirrored_direction(surface, in.relative), surface.roughness);
+            around.scattered = renderq::reflection::in_probe(around.scattered, surface.normal, 1);
+        }
+        @if(MIRROR && HAS_MIRROR_TABLE) {
+            around.mirrored = renderq::reflection::in_mirror(around.mirrored, in.numbers.y / 2, surface, in.relative);
+        }
+        light = shade_in(around, surface, in.relative, in.clip.xy);
+    }
     var opacity = 1.0;
     @if(BLENDED) { opacity = saturate(surface.opacity); }
-    return vec4f(for_target(through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), in.relative)), 1) * opacity;
+    light = through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), in.relative) + from_behind;
+    return vec4f(for_target(min(light, vec3f(BRIGHTEST))), 1) * opacity;
 }
 
 @if(GBUFFER) @fragment
@@ -144,7 +170,19 @@ fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0)
     return vec4f(screen_velocity(in.now, in.before), 0, 1);
 }
 
-@if(DEPTH && MASKED) @fragment
+// Only shadows ask for the depth of what is translucent. It leaves holes, which their filter blurs.
+@if(DEPTH && SHADED) @fragment
 fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) {
-    _ = evaluate(in, is_front);
+    let surface = evaluate(in, is_front);
+    var opacity = 1.0;
+    @if(BLENDED) { opacity = surface.opacity; }
+    @if(REFRACTS) {
+        let kept = surface.base_color * exp(-surface.absorption * surface.thickness);
+        opacity *= 1 - 0.8 * surface.transmission * renderq::screen::luminance(kept);
+    }
+    @if(BLENDED || REFRACTS) {
+        if opacity < renderq::noise::dither(in.clip.xy) {
+            discard;
+        }
+    }
 }

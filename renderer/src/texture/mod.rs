@@ -1,11 +1,13 @@
 //! Images for materials.
 
+mod live;
 mod mips;
 mod pages;
 mod sampler;
 
 use glam::UVec2;
 
+pub use live::LiveTexture;
 pub(crate) use pages::{PageId, TexturePages, TexturePlace};
 pub use sampler::{Sampler, Wrap};
 

@@ -49,6 +49,10 @@ impl TexturePages {
         &self.pages[&page].view
     }
 
+    pub(crate) fn is_external(&self, page: PageId) -> bool {
+        self.pages[&page].class.is_none()
+    }
+
     pub(crate) fn add(
         &mut self,
         device: &wgpu::Device,

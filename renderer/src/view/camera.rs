@@ -1,11 +1,12 @@
 //! Cameras and their projections. Depth is reversed: 1 at the near plane and 0 at the far.
 
-use std::f32::consts::{FRAC_PI_4, PI};
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI};
 
 use glam::camera::rh::proj::directx;
 use glam::{Affine3A, Mat3, Mat4, Vec3};
 use renderq_culling::Frustum;
 
+use super::Lens;
 use crate::ViewError;
 use crate::error::in_range;
 
@@ -41,8 +42,10 @@ impl Default for Projection {
 }
 
 impl Projection {
-    fn matrix(self, aspect: f32) -> Option<Mat4> {
-        match self {
+    /// From camera space to clip space, for a target whose width is `aspect` times its height.
+    pub fn matrix(self, aspect: f32) -> Result<Mat4, ViewError> {
+        let is_usable = |matrix: &Mat4| in_range(&matrix.to_cols_array()) && matrix.as_dmat4().determinant() != 0.0;
+        let matrix = match self {
             Self::Perspective { vertical_fov, near, far } => {
                 (vertical_fov > 0.0 && vertical_fov < PI && near > 0.0 && far > near).then(|| match far {
                     f32::INFINITY => directx::perspective_infinite_reverse(vertical_fov, aspect, near),
@@ -54,7 +57,8 @@ impl Projection {
                 directx::orthographic(-x, x, -y, y, far, near)
             }),
             Self::Custom(matrix) => Some(matrix),
-        }
+        };
+        matrix.filter(is_usable).ok_or(ViewError::Projection)
     }
 }
 
@@ -67,53 +71,61 @@ pub struct Camera {
     pub projection: Projection,
 }
 
-/// What a frame needs to know of a valid camera.
-#[derive(Clone, Copy)]
-pub(crate) struct Lens {
-    pub(crate) eye: Vec3,
-    /// Its dot product with a position relative to the eye is the view-space depth.
-    pub(crate) depth_axis: Vec3,
-    pub(crate) clip_from_relative: Mat4,
-    /// Under a parallel projection, the way to the viewer.
-    pub(crate) parallel_to_eye: Option<Vec3>,
-    pub(crate) mirrored: bool,
-}
-
-impl Lens {
-    pub(crate) fn frustum(&self) -> Frustum {
-        Frustum::relative_to(self.eye, self.clip_from_relative)
-    }
-}
-
 impl Camera {
     /// An upright camera at `eye` with the default projection.
     pub fn looking_at(eye: Vec3, target: Vec3) -> Self {
-        let back = (eye - target).normalize_or_zero();
+        Self::looking_along(eye, target - eye)
+    }
+
+    /// The same, given the way that it looks.
+    pub fn looking_along(eye: Vec3, direction: Vec3) -> Self {
+        let back = -direction.normalize_or_zero();
         let right = Vec3::Y.cross(back).normalize_or(Vec3::X);
         let transform = Affine3A::from_mat3_translation(Mat3::from_cols(right, back.cross(right), back), eye);
         Self { transform, projection: Projection::default() }
     }
 
-    /// The volume that it shows on a target whose width is `aspect` times its height.
-    pub fn frustum(&self, aspect: f32) -> Result<Frustum, ViewError> {
-        self.lens(aspect).map(|lens| lens.frustum())
+    /// The cameras that draw the layers of a cube map around `eye`: +X, −X, +Y, −Y, +Z and −Z.
+    /// They are mirrored, since a cube map's faces are laid out as seen from outside.
+    pub fn cube_faces(eye: Vec3, near: f32) -> [Self; 6] {
+        let projection = Projection::Perspective { vertical_fov: FRAC_PI_2, near, far: f32::INFINITY };
+        let (x, y, z) = (Vec3::X, Vec3::Y, Vec3::Z);
+        [(x, y), (-x, y), (y, -z), (-y, z), (z, y), (-z, y)].map(|(ahead, up)| Self {
+            transform: Affine3A::from_mat3_translation(Mat3::from_cols(up.cross(ahead), up, -ahead), eye),
+            projection,
+        })
     }
 
-    pub(crate) fn lens(&self, aspect: f32) -> Result<Lens, ViewError> {
-        let camera_from_relative = Mat3::from(self.transform.matrix3).as_dmat3().inverse().as_mat3();
-        if !in_range(&self.transform.to_cols_array()) || !in_range(&camera_from_relative.to_cols_array()) {
-            return Err(ViewError::Transform);
-        }
-        let is_usable = |matrix: &Mat4| in_range(&matrix.to_cols_array()) && matrix.as_dmat4().determinant() != 0.0;
-        let projection = self.projection.matrix(aspect).filter(is_usable).ok_or(ViewError::Projection)?;
-        let clip_from_relative = projection * Mat4::from_mat3(camera_from_relative);
-        let is_parallel = projection.row(3).truncate() == Vec3::ZERO;
-        Ok(Lens {
-            eye: self.transform.translation.into(),
-            depth_axis: -camera_from_relative.row(2).normalize_or_zero(),
-            clip_from_relative,
-            parallel_to_eye: is_parallel.then(|| self.transform.z_axis.normalize_or_zero().into()),
-            mirrored: clip_from_relative.as_dmat4().determinant() < 0.0,
-        })
+    /// The volume that it shows on a target whose width is `aspect` times its height.
+    pub fn frustum(&self, aspect: f32) -> Result<Frustum, ViewError> {
+        Lens::new(self, aspect).map(|lens| Frustum::relative_to(lens.eye, lens.clip_from_relative))
+    }
+
+    /// From positions relative to its eye to clip space, on such a target.
+    pub fn clip_from_relative(&self, aspect: f32) -> Result<Mat4, ViewError> {
+        Lens::new(self, aspect).map(|lens| lens.clip_from_relative)
+    }
+}
+
+/// A plane with a front.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Plane {
+    /// Any point of it.
+    pub point: Vec3,
+    /// The way that it faces.
+    pub normal: Vec3,
+}
+
+impl Plane {
+    /// How far in front of it a point is.
+    pub fn distance_to(&self, point: Vec3) -> f32 {
+        self.normal.normalize_or_zero().dot(point - self.point)
+    }
+
+    /// The transform that takes each point to its mirror image.
+    pub fn reflection(&self) -> Affine3A {
+        let normal = self.normal.normalize_or_zero();
+        let [x, y, z] = Vec3::AXES.map(|axis| axis.reflect(normal));
+        Affine3A::from_mat3_translation(Mat3::from_cols(x, y, z), 2.0 * normal.dot(self.point) * normal)
     }
 }

@@ -1,18 +1,30 @@
 //! What is looked at, from where, and where the picture goes.
 
 mod camera;
+mod lens;
+mod memory;
+mod refresh;
+mod requests;
+mod sight;
 mod target;
 
 use std::sync::Arc;
 
 use glam::Vec4;
 
-pub(crate) use camera::Lens;
-pub use camera::{Camera, Projection};
-pub use target::Target;
+pub use camera::{Camera, Plane, Projection};
+pub(crate) use lens::Lens;
+pub(crate) use memory::IDLE_FRAMES;
+pub use memory::Memory;
+pub use refresh::Refresh;
+pub(crate) use refresh::{Circumstances, Contents, Need};
+pub(crate) use requests::Standing;
+pub use requests::{Asked, Requester, Ticket, ViewRequests, Wishes};
+pub use sight::Sight;
+pub use target::{Rect, Target};
 
 use crate::error::in_range;
-use crate::{Culler, Layers, Steps, ViewError};
+use crate::{Culler, Layers, Recipe, Steps, ViewError};
 
 /// One picture of a scene. The game's cameras and the views that effects request are both this.
 #[derive(Clone)]
@@ -22,19 +34,47 @@ pub struct View {
     pub camera: Camera,
     /// Where the picture goes.
     pub target: Target,
+    /// How it is drawn, in place of the process's own recipe.
+    pub recipe: Option<Arc<Recipe>>,
+    /// What the target receives: at first the finished picture.
+    pub output: ViewOutput,
+    /// In which frames it is drawn: at first in all.
+    pub refresh: Refresh,
     /// The visibility test, in place of the camera's frustum.
     pub culler: Option<Arc<dyn Culler>>,
+    /// A plane that takes the place of the near plane, and must face away from the camera. Only
+    /// what is in front of it is drawn.
+    pub clip_plane: Option<Plane>,
+    /// The only pixels of the picture that are needed. The others may be left blank.
+    pub region: Option<Rect>,
     /// The layers that it sees: at first all.
     pub layers: Layers,
     /// The steps that it queues: at first all.
     pub steps: Steps,
+    /// Whether it sees the objects that [cast shadows](crate::Casting), and not those that cameras see.
+    pub sees_casters: bool,
     /// The linear colour behind everything, with premultiplied alpha: at first black.
     pub background: Vec4,
     /// What light is multiplied by before tone mapping: at first 1.
     pub exposure: f32,
+    /// What shaders read as `view.parameters`.
+    pub parameters: Vec4,
     /// What makes it the same view as in earlier frames, whose motion and exposure it carries on.
-    /// At first `None`, which goes by its place in the list. A requested view goes by its target.
+    /// At first `None`, which goes by its place in the list, or for a requested view by its target.
     pub history: Option<u64>,
+}
+
+/// What a view's target receives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ViewOutput {
+    /// The finished picture.
+    #[default]
+    Picture,
+    /// The finished picture without a background, over what the target holds. It has its own
+    /// depth, so a first-person weapon never sinks into a wall.
+    Overlay,
+    /// The light, as the recipe has it [before its screen effects](crate::Node::ends_lighting).
+    Light,
 }
 
 impl View {
@@ -43,22 +83,48 @@ impl View {
         Self {
             camera,
             target,
+            recipe: None,
+            output: ViewOutput::Picture,
+            refresh: Refresh::default(),
             culler: None,
+            clip_plane: None,
+            region: None,
             layers: Layers::ALL,
             steps: Steps::ALL,
+            sees_casters: false,
             background: Vec4::W,
             exposure: 1.0,
+            parameters: Vec4::ZERO,
             history: None,
         }
+    }
+
+    /// A view of no objects, for a recipe that is all screen effects.
+    pub fn of_recipe(recipe: Arc<Recipe>, target: Target) -> Self {
+        Self { recipe: Some(recipe), steps: Steps::NONE, ..Self::new(Camera::default(), target) }
+    }
+
+    /// The [light](ViewOutput::Light) of what this view shows, with its recipe, but through another
+    /// camera and into another target.
+    #[must_use]
+    pub fn light_from(&self, camera: Camera, target: Target) -> Self {
+        let Self { layers, steps, background, parameters, .. } = *self;
+        let (recipe, output) = (self.recipe.clone(), ViewOutput::Light);
+        Self { recipe, output, layers, steps, background, parameters, ..Self::new(camera, target) }
+    }
+
+    /// Whether it shades objects. One that does not asks for no further views, and so cannot nest.
+    pub(crate) fn is_shaded(&self) -> bool {
+        self.steps != Steps::NONE && !self.target.format().has_depth_aspect()
     }
 
     /// Checks the view, and derives its matrices.
     pub(crate) fn lens(&self, features: wgpu::Features) -> Result<Lens, ViewError> {
         self.target.check(features)?;
-        if !in_range(&self.background.to_array()) || !in_range(&[self.exposure]) {
+        if !in_range(bytemuck::cast_slice(&[self.background, self.parameters])) || !in_range(&[self.exposure]) {
             return Err(ViewError::Appearance);
         }
-        let size = self.target.size().as_vec2();
-        self.camera.lens(size.x / size.y)
+        let lens = Lens::new(&self.camera, self.target.aspect())?;
+        self.clip_plane.map_or(Ok(lens), |plane| lens.clipped_by(plane))
     }
 }

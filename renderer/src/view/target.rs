@@ -5,14 +5,53 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use crate::{TextureError, ViewError, gpu, texture};
 
-/// A texture view to draw into.
+/// A rectangle of pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rect {
+    /// Its top left corner.
+    pub origin: UVec2,
+    /// Its width and height.
+    pub size: UVec2,
+}
+
+impl Rect {
+    /// The rectangle of this size whose top left corner is `x` from the left and `y` from the top.
+    pub fn new(x: u32, y: u32, width: u32, height: u32) -> Self {
+        Self { origin: UVec2::new(x, y), size: UVec2::new(width, height) }
+    }
+
+    /// The rectangle between two corners, which is empty if they are the wrong way round.
+    pub fn between(origin: UVec2, end: UVec2) -> Self {
+        Self { origin, size: end.saturating_sub(origin) }
+    }
+
+    /// Its bottom right corner.
+    pub fn end(self) -> UVec2 {
+        self.origin.saturating_add(self.size)
+    }
+
+    /// The pixels that are in both.
+    #[must_use]
+    pub fn intersection(self, other: Self) -> Self {
+        Self::between(self.origin.max(other.origin), self.end().min(other.end()))
+    }
+
+    /// Whether it has no pixels.
+    pub fn is_empty(self) -> bool {
+        self.size.min_element() == 0
+    }
+}
+
+/// A texture view to draw into, or a part of one.
 ///
-/// Float formats receive linear light. All others receive sRGB, whether or not the format says so.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Float formats receive linear light. Other colour formats receive sRGB, whether or not they say so.
+/// A depth format needs a recipe whose passes write the screen as their depth.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     view: wgpu::TextureView,
     format: TextureFormat,
-    size: UVec2,
+    whole: UVec2,
+    rect: Rect,
     usage: TextureUsages,
     is_one_image: bool,
 }
@@ -39,10 +78,31 @@ impl Target {
         Self {
             view: view.clone(),
             format,
-            size: UVec2::new(size.width, size.height),
+            whole: UVec2::new(size.width, size.height),
+            rect: Rect::new(0, 0, size.width, size.height),
             usage: descriptor.usage.filter(|usage| !usage.is_empty()).unwrap_or(texture.usage()),
             is_one_image: levels == 1 && is_one_layer && texture.dimension() == wgpu::TextureDimension::D2,
         }
+    }
+
+    /// One mip level of one layer of a texture.
+    pub fn layer(texture: &wgpu::Texture, layer: u32, mip_level: u32) -> Self {
+        let descriptor = wgpu::TextureViewDescriptor {
+            dimension: Some(wgpu::TextureViewDimension::D2),
+            base_array_layer: layer,
+            array_layer_count: Some(1),
+            base_mip_level: mip_level,
+            mip_level_count: Some(1),
+            ..Default::default()
+        };
+        Self::with_descriptor(&texture.create_view(&descriptor), &descriptor)
+    }
+
+    /// A part of this target. A view that draws into it leaves the rest alone, and with no pixels
+    /// draws nothing.
+    #[must_use]
+    pub fn viewport(&self, part: Rect) -> Self {
+        Self { rect: Rect { origin: self.rect.origin.saturating_add(part.origin), ..part }, ..self.clone() }
     }
 
     /// A new sRGB texture, which can also be copied from and shown by a material.
@@ -67,7 +127,22 @@ impl Target {
 
     /// Its width and height in pixels.
     pub fn size(&self) -> UVec2 {
-        self.size
+        self.rect.size
+    }
+
+    /// Its width over its height.
+    pub fn aspect(&self) -> f32 {
+        let size = self.size().max(UVec2::ONE).as_vec2();
+        size.x / size.y
+    }
+
+    /// Its place in the texture view.
+    pub fn rect(&self) -> Rect {
+        self.rect
+    }
+
+    pub(crate) fn is_viewport(&self) -> bool {
+        self.rect.size != self.whole
     }
 
     pub(crate) fn check(&self, features: wgpu::Features) -> Result<(), ViewError> {
@@ -82,8 +157,10 @@ impl Target {
             ))
         } else if texture.sample_count() != 1 {
             Err(ViewError::Target("is multisampled"))
-        } else if !holds_colors {
-            Err(ViewError::Target("has a depth or integer format"))
+        } else if !holds_colors && !self.format.has_depth_aspect() {
+            Err(ViewError::Target("has an integer format"))
+        } else if self.rect.end().cmpgt(self.whole).any() {
+            Err(ViewError::Target("is a viewport that reaches outside its texture"))
         } else {
             Ok(())
         }

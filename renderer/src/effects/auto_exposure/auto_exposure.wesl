@@ -38,7 +38,8 @@ fn adapt() -> @location(0) vec4f {
     let total = block_total(vec2i(0));
     let wanted = clamp(log2(MIDDLE_GREY) - total.x / max(total.y, 1), -settings.most_darkening, settings.most_brightening);
     let kept = select(0, exp(-settings.speed * abs(view.time - view.previous_time)), view.has_history != 0);
-    return vec4f(select(previous, mix(wanted, previous, kept), total.y > 0));
+    // An overlay takes the exposure of the view beneath it.
+    return vec4f(select(previous, mix(wanted, previous, kept), total.y > 0 && view.is_overlay == 0));
 }
 
 @fragment

@@ -37,7 +37,8 @@ impl AutoExposure {
         resources.add("fine brightness", square(Rg32Float, 64));
         resources.add("coarse brightness", square(Rg32Float, 8));
         super::add_exposure(resources);
-        resources.add("previous exposure", RenderTarget { is_persistent: true, ..square(R32Float, 1) });
+        let previous = RenderTarget { is_persistent: true, is_shared_with_overlays: true, ..square(R32Float, 1) };
+        resources.add("previous exposure", previous);
 
         let shader = Shader::new("auto exposure", include_str!("auto_exposure.wesl"));
         let step = |entry| ScreenEffect::new(shader.clone(), [Input::texture("source")]).entry(entry);

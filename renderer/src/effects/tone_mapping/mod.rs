@@ -28,11 +28,9 @@ impl ToneMapping {
         let inputs =
             [Input::texture("picture"), Input::texture("stops").optional(), Input::constants::<Self>("settings")];
         let effect = ScreenEffect::new(Shader::new("tone mapping", include_str!("tone_mapping.wesl")), inputs);
-        let copy =
-            ScreenEffect::new(Shader::new("copy to screen", include_str!("copy.wesl")), [Input::texture("picture")]);
         let passes = [
             // Nothing needs this while tone mapping is on, so it runs only in its place.
-            Node::pass("copy to screen", copy).reads(["hdr"]).writes([SCREEN]),
+            Node::pass("copy to screen", ScreenEffect::copy()).reads(["hdr"]).writes([SCREEN]),
             Node::pass("tone mapping", effect).reads(["hdr", "exposure", "tone mapping"]).filters(SCREEN),
         ];
         Node::group("display", passes)

@@ -1,12 +1,13 @@
 //! Decides which passes share a wgpu render pass, what each clears, stores and resolves, and which
 //! images share a texture.
 
-use super::{Attachment, BakedPass, Image, Segment, Storage};
+use super::{Attachment, BakedPass, Ending, Image, Segment, Storage};
 use crate::{BakeError, Output};
 
 pub(super) fn plan(
     passes: &[BakedPass],
     images: &mut Vec<Image>,
+    ending: Ending,
     device: &wgpu::Device,
 ) -> Result<Vec<Segment>, BakeError> {
     let mut segments: Vec<Segment> = Vec::new();
@@ -27,7 +28,7 @@ pub(super) fn plan(
             _ => segments.push(segment),
         }
     }
-    check_sizes(&segments, passes, images)?;
+    check_sizes(&segments, passes, images, ending)?;
     add_multisampled_twins(&mut segments, passes, images, device)?;
 
     // The first and the last segment that uses each image.
@@ -43,7 +44,8 @@ pub(super) fn plan(
         for attachment in segment.colors.iter_mut().chain(&mut segment.depth) {
             let (storage, (first, last)) =
                 (images[attachment.image].storage, lives[attachment.image].unwrap_or_default());
-            attachment.clears = first == index && storage != Storage::Persistent;
+            let is_kept = storage == Storage::Persistent || (storage == Storage::Screen && ending.keeps_texture());
+            attachment.clears = first == index && !is_kept;
             attachment.stores = last > index || storage != Storage::None;
         }
     }
@@ -51,11 +53,12 @@ pub(super) fn plan(
     Ok(segments)
 }
 
-fn check_sizes(segments: &[Segment], passes: &[BakedPass], images: &[Image]) -> Result<(), BakeError> {
+fn check_sizes(segments: &[Segment], passes: &[BakedPass], images: &[Image], ending: Ending) -> Result<(), BakeError> {
+    let size = |image: &Image| (image.size, ending.is_viewport && image.storage == Storage::Screen);
     for segment in segments {
         let mut attached = segment.attachments().map(|attachment| &images[attachment.image]);
         if let Some(first) = attached.next()
-            && let Some(other) = attached.find(|other| other.size != first.size)
+            && let Some(other) = attached.find(|other| size(other) != size(first))
         {
             let resources = [first, other].map(|image| image.name.clone());
             return Err(BakeError::SizeMismatch { pass: passes[segment.passes.start].name.to_string(), resources });

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::Ending;
 use crate::error::Nearest;
 use crate::pass::InputKind;
 use crate::recipe::{NodeKind, SCREEN};
 use crate::{
-    BakeError, EnvironmentMap, Input, Node, Output, PassPlan, Recipe, RenderTarget, RenderingPass, ScreenEffect,
-    Shader, Steps, TargetSize,
+    BakeError, EnvironmentMap, Input, Node, Output, PassPlan, PerView, Recipe, RenderTarget, RenderingPass, Steps,
+    TargetSize, ViewOutput,
 };
 
 /// A resource, or the view's target.
@@ -28,6 +29,7 @@ pub(super) struct BoundPass {
     pub(super) reads: Vec<Option<Place>>,
     pub(super) writes: Vec<Place>,
     pub(super) is_filter: bool,
+    pub(super) on_request: Option<Arc<str>>,
 }
 
 #[derive(Default)]
@@ -39,7 +41,13 @@ pub(super) struct BoundRecipe {
     pub(super) samples: Vec<(Place, u32)>,
 }
 
-pub(super) fn bind(recipe: &Recipe, device: &wgpu::Device) -> Result<BoundRecipe, BakeError> {
+/// `verdicts` are those of the nodes' conditions, in order. Any that are missing are false.
+pub(super) fn bind(
+    recipe: &Recipe,
+    verdicts: &[bool],
+    ending: Ending,
+    device: &wgpu::Device,
+) -> Result<BoundRecipe, BakeError> {
     let nodes: Vec<_> = recipe.all_nodes().into_iter().map(|node| &*node.name).collect();
     let resources: Vec<_> = recipe.resources.names().chain([SCREEN]).collect();
     for (what, names) in [("passes or groups", &nodes), ("resources", &resources)] {
@@ -47,25 +55,37 @@ pub(super) fn bind(recipe: &Recipe, device: &wgpu::Device) -> Result<BoundRecipe
             return Err(BakeError::DuplicateName { what, name: (*name).into() });
         }
     }
-    let mut binder = Binder { recipe, device, bound: BoundRecipe::default() };
-    let shown = recipe.shown.iter().map(|target| {
-        let viewer =
-            ScreenEffect::new(Shader::new("show target", include_str!("show.wesl")), [Input::texture("source")]);
-        Node::pass("show target", viewer).reads([target]).filters(SCREEN)
-    });
-    recipe.nodes.iter().chain(&shown.collect::<Vec<_>>()).try_for_each(|node| binder.add(node, &[], true))?;
+    let mut binder =
+        Binder { recipe, device, ending, verdicts: verdicts.iter(), light: None, bound: Default::default() };
+    let top = Inherited { targets: &[], is_on: true, on_request: None };
+    ending.first().iter().chain(&recipe.nodes).try_for_each(|node| binder.add(node, top))?;
+    ending.last(recipe, binder.light.take().as_deref()).iter().try_for_each(|node| binder.add(node, top))?;
     Ok(binder.bound)
 }
 
 struct Binder<'a> {
     recipe: &'a Recipe,
     device: &'a wgpu::Device,
+    ending: Ending,
+    verdicts: std::slice::Iter<'a, bool>,
+    /// Once the view has all that it wants, the target that holds it.
+    light: Option<String>,
     bound: BoundRecipe,
 }
 
+/// What a node takes from its groups.
+#[derive(Clone, Copy)]
+struct Inherited<'a> {
+    targets: &'a [String],
+    is_on: bool,
+    on_request: Option<&'a Arc<str>>,
+}
+
 impl Binder<'_> {
-    fn add(&mut self, node: &Node, group_targets: &[String], group_is_on: bool) -> Result<(), BakeError> {
-        let is_on = group_is_on && node.is_enabled;
+    fn add(&mut self, node: &Node, group: Inherited<'_>) -> Result<(), BakeError> {
+        let is_met = node.condition.is_none() || self.verdicts.next() == Some(&true);
+        let is_on = group.is_on && node.is_enabled && is_met && self.light.is_none();
+        let on_request = node.is_on_request.then_some(&node.name).or(group.on_request);
         for name in &node.enables {
             let place = self.find(node, name)?;
             self.bound.enabled.extend(is_on.then_some(place));
@@ -77,32 +97,40 @@ impl Binder<'_> {
         match &node.kind {
             NodeKind::Group(children) => {
                 node.writes.iter().try_for_each(|name| self.find(node, name).map(drop))?;
-                let targets = if node.writes.is_empty() { group_targets } else { &node.writes };
-                children.iter().try_for_each(|child| self.add(child, targets, is_on))
+                let targets = if node.writes.is_empty() { group.targets } else { &node.writes };
+                children.iter().try_for_each(|child| self.add(child, Inherited { targets, is_on, on_request }))?;
             }
             NodeKind::Pass(visitor, plan) => {
-                let (reads, writes) = (self.reads(node, plan)?, self.writes(node, plan, group_targets)?);
-                self.bound.steps.0 |= plan.visit.iter().map(|visit| visit.step).collect::<Steps>().0;
-                let (name, visitor, plan) = (node.name.clone(), visitor.clone(), plan.clone());
-                self.bound.passes.extend(is_on.then_some(BoundPass {
-                    name,
-                    visitor,
-                    plan,
-                    reads,
-                    writes,
-                    is_filter: node.is_filter,
-                }));
-                Ok(())
+                let (reads, writes) = (self.reads(node, plan)?, self.writes(node, plan, group.targets)?);
+                self.bound.steps.0 |= super::steps_of(plan).collect::<Steps>().0;
+                let is_background = plan.screen.is_some() && plan.outputs.contains(&Output::DepthTest);
+                if is_on && !(is_background && self.ending.output == ViewOutput::Overlay) {
+                    let (name, visitor, plan) = (node.name.clone(), visitor.clone(), plan.clone());
+                    let (is_filter, on_request) = (node.is_filter, on_request.cloned());
+                    self.bound.passes.push(BoundPass { name, visitor, plan, reads, writes, is_filter, on_request });
+                }
             }
         }
+        if let Some(name) = &node.lit_target {
+            self.output(node, Output::Color, name)?;
+            if is_on && self.ending.output == ViewOutput::Light {
+                self.light = Some(name.clone());
+            }
+        }
+        Ok(())
     }
 
     fn reads(&self, node: &Node, plan: &PassPlan) -> Result<Vec<Option<Place>>, BakeError> {
-        if node.reads.is_empty() && plan.inputs.iter().all(|input| input.is_optional) {
-            return Ok(vec![None; plan.inputs.len()]);
+        if !node.reads.is_empty() || plan.inputs.iter().any(|input| !input.is_optional) {
+            let named_here = plan.inputs.iter().filter(|input| input.resource.is_none());
+            check_count(node, "inputs", named_here.count(), &node.reads)?;
         }
-        check_count(node, "inputs", plan.inputs.len(), &node.reads)?;
-        plan.inputs.iter().zip(&node.reads).map(|(input, name)| self.input(node, input, name).map(Some)).collect()
+        let mut names = node.reads.iter().map(String::as_str);
+        let mut name_of = |input: &Input| match input.resource {
+            Some(name) => self.recipe.resources.names().find(|known| *known == name),
+            None => names.next(),
+        };
+        plan.inputs.iter().map(|input| name_of(input).map(|name| self.input(node, input, name)).transpose()).collect()
     }
 
     fn writes(&self, node: &Node, plan: &PassPlan, group_targets: &[String]) -> Result<Vec<Place>, BakeError> {
@@ -110,14 +138,14 @@ impl Binder<'_> {
         let (colors, depths) = (count(&[Output::Color]), count(&[Output::Depth, Output::DepthTest]));
         let limit = self.device.limits().max_color_attachments as usize;
         let draws = plan.visit.is_some() || plan.screen.is_some();
-        if plan.outputs.is_empty() || depths > 1 || colors > limit || (draws && colors + depths == 0) {
+        let is_mixed = ![0, plan.outputs.len()].contains(&count(&[Output::PerView]));
+        let is_idle = plan.outputs.is_empty() && plan.serves.is_none();
+        if is_idle || is_mixed || depths > 1 || colors > limit || (draws && colors + depths == 0) {
             return Err(BakeError::Outputs { pass: node.name.to_string(), limit });
         }
         let mut names = node.writes.clone();
         if names.is_empty() && !group_targets.is_empty() {
-            let is_depth = |name: &String| {
-                self.recipe.resources.get::<RenderTarget>(name).is_ok_and(|target| target.format.has_depth_aspect())
-            };
+            let is_depth = |name: &String| self.output(node, Output::Depth, name).is_ok();
             let (depth, color): (Vec<_>, Vec<_>) = group_targets.iter().cloned().partition(is_depth);
             for (what, wanted, given) in [("colour outputs", colors, &color), ("depth outputs", depths, &depth)] {
                 check_count(node, what, wanted, if wanted == 0 { &[] } else { given })?;
@@ -165,21 +193,25 @@ impl Binder<'_> {
                 && texture.depth_or_array_layers() >= layers
                 && texture.format().sample_type(None, Some(self.device.features())).is_some()
         };
+        let per_view = resources.get::<PerView>(name).ok().copied();
         let (fits, wanted) = match input.kind {
             InputKind::Texture => (
                 place == Place::Screen
+                    || per_view.is_some_and(|kind| !matches!(kind, PerView::Buffer | PerView::Cube))
                     || self.target(node, name)?.is_some()
                     || resources.get(name).is_ok_and(|view| can_sample(view, 1)),
                 "a target, or a view of a 2D texture that can be sampled",
             ),
             InputKind::Environment => (
-                resources.get(name).is_ok_and(|EnvironmentMap(view)| can_sample(view, 6)),
+                per_view == Some(PerView::Cube)
+                    || resources.get(name).is_ok_and(|EnvironmentMap(view)| can_sample(view, 6)),
                 "an environment map of six faces that can be sampled",
             ),
             InputKind::Buffer(_) => (
-                resources
-                    .get::<wgpu::Buffer>(name)
-                    .is_ok_and(|buffer| buffer.usage().contains(wgpu::BufferUsages::STORAGE)),
+                per_view == Some(PerView::Buffer)
+                    || resources
+                        .get::<wgpu::Buffer>(name)
+                        .is_ok_and(|buffer| buffer.usage().contains(wgpu::BufferUsages::STORAGE)),
                 "a buffer with STORAGE usage",
             ),
             InputKind::Value { id, type_name, .. } => (
@@ -191,11 +223,11 @@ impl Binder<'_> {
     }
 
     fn output(&self, node: &Node, output: Output, name: &str) -> Result<Place, BakeError> {
-        let (place, format) = (self.find(node, name)?, self.target(node, name)?);
+        let place = self.find(node, name)?;
+        let format = if place == Place::Screen { self.ending.depth } else { self.target(node, name)? };
         let (fits, wanted) = match output {
-            Output::Color => {
-                (place == Place::Screen || format.is_some_and(|format| format.has_color_aspect()), "a colour target")
-            }
+            Output::Color => (format.map_or(place == Place::Screen, |it| it.has_color_aspect()), "a colour target"),
+            Output::PerView => (self.recipe.resources.get::<PerView>(name).is_ok(), "a `PerView`"),
             Output::Depth | Output::DepthTest => {
                 (format.is_some_and(|format| format.has_depth_aspect()), "a depth target")
             }
@@ -240,6 +272,7 @@ impl Binder<'_> {
 
     fn wrong_type(&self, node: &Node, name: &str, place: Place, wanted: &'static str) -> BakeError {
         let found = match (place, self.recipe.resources.get::<RenderTarget>(name)) {
+            (Place::Screen, _) if self.ending.depth.is_some() => "the screen of a view with a depth target".into(),
             (Place::Screen, _) => "the screen".into(),
             (_, Ok(target)) => format!("a target of {:?}", target.format),
             (Place::Resource(index), _) => format!("a {}", self.recipe.resources.entries[index].type_name),

@@ -6,13 +6,17 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::bind::{BoundPass, BoundRecipe, Place};
-use super::{BakedPass, Bound, Image, Storage};
+use super::{BakedPass, Bound, Ending, Image, Storage};
 use crate::recipe::SCREEN;
-use crate::{BakeError, Output, Recipe, RenderTarget, TargetSize};
+use crate::{BakeError, Output, PerView, Recipe, RenderTarget, TargetSize};
 
 /// The passes that must run, and all versions of the targets.
-pub(super) fn trace(recipe: &Recipe, bound: BoundRecipe) -> Result<(Vec<BakedPass>, Vec<Image>), BakeError> {
-    let mut versions = Versions { recipe, bound: &bound, images: Vec::new(), current: HashMap::default() };
+pub(super) fn trace(
+    recipe: &Recipe,
+    bound: BoundRecipe,
+    ending: Ending,
+) -> Result<(Vec<BakedPass>, Vec<Image>), BakeError> {
+    let mut versions = Versions { recipe, bound: &bound, ending, images: Vec::new(), current: HashMap::default() };
     // From the end, because it is the last version of the screen that must be the real one.
     let mut passes: Vec<_> = bound.passes.iter().rev().map(|pass| versions.bind(pass)).collect();
     passes.reverse();
@@ -29,6 +33,7 @@ pub(super) fn trace(recipe: &Recipe, bound: BoundRecipe) -> Result<(Vec<BakedPas
 struct Versions<'a> {
     recipe: &'a Recipe,
     bound: &'a BoundRecipe,
+    ending: Ending,
     images: Vec<Image>,
     current: HashMap<Place, usize>,
 }
@@ -45,7 +50,8 @@ impl Versions<'_> {
         };
         let inputs = pass.reads.iter().zip(&pass.plan.inputs).map(input).collect();
         let (name, visitor, plan) = (pass.name.clone(), pass.visitor.clone(), pass.plan.clone());
-        BakedPass { name, visitor, plan, inputs, outputs, setup: Arc::default() }
+        let on_request = pass.on_request.clone();
+        BakedPass { name, visitor, plan, inputs, outputs, on_request, setup: Arc::default() }
     }
 
     fn current(&mut self, place: Place) -> Bound {
@@ -59,19 +65,31 @@ impl Versions<'_> {
         let image = match place {
             Place::Screen => {
                 let (format, storage) = if is_last {
-                    (None, Storage::Screen)
+                    (self.ending.depth, Storage::Screen)
                 } else {
                     (Some(wgpu::TextureFormat::Rgba16Float), Storage::None)
                 };
-                Image { name: SCREEN.into(), format, size: TargetSize::FULL, samples, clear: None, storage }
+                let clear = self.ending.depth.map(|_| glam::Vec4::ZERO);
+                let (name, size) = (SCREEN.into(), TargetSize::FULL);
+                Image { name, format, size, samples, clear, storage, is_shared_with_overlays: false }
             }
             Place::Resource(index) => {
                 let entry = &self.recipe.resources.entries[index];
-                let Some(&RenderTarget { format, size, clear, is_persistent }) = entry.value.downcast_ref() else {
+                let Some(&RenderTarget { format, size, clear, is_persistent, is_shared_with_overlays }) =
+                    entry.value.downcast_ref()
+                else {
                     return Bound::Resource(index);
                 };
                 let storage = if is_persistent && is_last { Storage::Persistent } else { Storage::None };
-                Image { name: entry.name.clone(), format: Some(format), size, samples, clear, storage }
+                Image {
+                    name: entry.name.clone(),
+                    format: Some(format),
+                    size,
+                    samples,
+                    clear,
+                    storage,
+                    is_shared_with_overlays,
+                }
             }
         };
         self.current.insert(place, self.images.len());
@@ -85,6 +103,7 @@ fn check_reads(recipe: &Recipe, passes: &mut [BakedPass], images: &[Image]) -> R
     let is_ever_written = |image| passes.iter().flat_map(BakedPass::attachments).any(|(_, other)| other == image);
     let is_kept = |(index, image): (usize, &Image)| image.storage == Storage::Persistent && is_ever_written(index);
     let mut is_written: Vec<_> = images.iter().enumerate().map(is_kept).collect();
+    let mut supplied = Vec::new();
     for pass in passes {
         let names = |bound| {
             let resource = match bound {
@@ -101,19 +120,24 @@ fn check_reads(recipe: &Recipe, passes: &mut [BakedPass], images: &[Image]) -> R
             return Err(BakeError::WrittenTwice { pass, resource });
         }
         for (bound, input) in pass.inputs.iter_mut().zip(&pass.plan.inputs) {
-            let Bound::Image(image) = *bound else { continue };
+            let is_there = match *bound {
+                Bound::Image(image) => is_written[image],
+                _ if recipe.resources.bound::<PerView>(*bound).is_some() => supplied.contains(bound),
+                _ => continue,
+            };
             if pass.outputs.contains(bound) {
                 let (pass, resource) = names(*bound);
                 return Err(BakeError::ReadAndWritten { pass, resource });
-            } else if images[image].storage == Storage::Screen {
+            } else if bound.image().is_some_and(|image| images[image].storage == Storage::Screen) {
                 return Err(BakeError::ScreenRead { pass: pass.name.to_string() });
-            } else if !is_written[image] && input.is_optional {
+            } else if !is_there && input.is_optional {
                 *bound = Bound::Absent;
-            } else if !is_written[image] {
+            } else if !is_there {
                 let (pass, resource) = names(*bound);
                 return Err(BakeError::NeverWritten { pass, resource });
             }
         }
+        supplied.extend(&pass.outputs);
         pass.attachments()
             .filter(|&(output, _)| output != Output::DepthTest)
             .for_each(|(_, image)| is_written[image] = true);
@@ -128,10 +152,14 @@ fn keep_needed(passes: &mut Vec<BakedPass>, images: &[Image]) {
     // What a live pass reads from the previous frame makes its writers live, wherever they stand.
     loop {
         let mut is_needed = is_kept_for_next_frame.clone();
+        let mut read = Vec::new();
         for (pass, is_live) in passes.iter().zip(&mut is_live).rev() {
             *is_live = pass.plan.outputs.contains(&Output::Buffer)
+                || pass.plan.serves.is_some()
+                || pass.supplies().iter().any(|output| read.contains(output))
                 || pass.attachments().any(|(output, image)| output != Output::DepthTest && is_needed[image]);
             if *is_live {
+                read.extend(&pass.inputs);
                 pass.images_read()
                     .chain(pass.attachments().map(|(_, image)| image))
                     .for_each(|image| is_needed[image] = true);

@@ -5,6 +5,7 @@
 
 mod attachments;
 mod bind;
+mod ending;
 mod flow;
 mod mermaid;
 
@@ -13,10 +14,12 @@ use std::sync::Arc;
 
 use glam::Vec4;
 
+pub(crate) use ending::Ending;
+
 use super::{Recipe, TargetSize};
 use crate::pass::{InputKind, WriteConstants};
 use crate::shader::{Binding, BindingKind, Bindings};
-use crate::{BakeError, Field, Output, PassPlan, Purpose, RenderingPass, RenderingStep, Steps};
+use crate::{BakeError, Field, Output, PassPlan, PerView, Purpose, RenderingPass, RenderingStep, Steps};
 
 /// The strictest alignment that a device may ask of a uniform.
 pub(crate) const UNIFORM_ALIGNMENT: usize = 256;
@@ -31,6 +34,7 @@ pub(crate) struct Image {
     pub(crate) samples: u32,
     pub(crate) clear: Option<Vec4>,
     pub(crate) storage: Storage,
+    pub(crate) is_shared_with_overlays: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,6 +62,8 @@ pub(crate) struct BakedPass {
     pub(crate) plan: Arc<PassPlan>,
     pub(crate) inputs: Vec<Bound>,
     pub(crate) outputs: Vec<Bound>,
+    /// The node that has to be asked for, if it is to run.
+    pub(crate) on_request: Option<Arc<str>>,
     pub(crate) setup: Arc<Setup>,
 }
 
@@ -77,6 +83,8 @@ pub(crate) struct Setup {
 pub(crate) struct Selection {
     pub(crate) step: RenderingStep,
     pub(crate) purpose: Purpose,
+    pub(crate) or_else: Option<Purpose>,
+    pub(crate) depth_bias: wgpu::DepthBiasState,
     pub(crate) unless: Option<Purpose>,
     pub(crate) priorities: RangeInclusive<i16>,
 }
@@ -102,7 +110,7 @@ impl Segment {
     }
 }
 
-/// A value that shaders read, and its place at the start of each frame's buffer.
+/// A value that shaders read, and its place in the buffer of constants.
 pub(crate) struct Constants {
     pub(crate) resource: usize,
     pub(crate) bytes: Range<usize>,
@@ -111,34 +119,54 @@ pub(crate) struct Constants {
 
 #[derive(Default)]
 pub(crate) struct Baked {
+    /// No other bake has it.
+    pub(crate) number: u64,
     pub(crate) passes: Vec<BakedPass>,
     pub(crate) segments: Vec<Segment>,
     pub(crate) images: Vec<Image>,
     pub(crate) constants: Vec<Constants>,
+    /// The outputs that passes supply for each view, in their order.
+    pub(crate) supplies: Vec<Bound>,
     /// The steps that any pass visits, even one that is off.
     pub(crate) known_steps: Steps,
     /// The steps that a live pass visits.
     pub(crate) live_steps: Steps,
 }
 
-impl Baked {
-    pub(crate) fn new(recipe: &Recipe, device: &wgpu::Device) -> Result<Self, BakeError> {
-        let bound = bind::bind(recipe, device)?;
-        let known_steps = bound.steps;
-        let (mut passes, mut images) = flow::trace(recipe, bound)?;
-        let segments = attachments::plan(&passes, &mut images, device)?;
+fn steps_of(plan: &PassPlan) -> impl Iterator<Item = RenderingStep> {
+    plan.visit.iter().map(|visit| visit.step).chain(plan.serves)
+}
 
-        let mut baked = Self { segments, images, known_steps, ..Self::default() };
+impl Baked {
+    pub(crate) fn new(
+        recipe: &Recipe,
+        verdicts: &[bool],
+        ending: Ending,
+        device: &wgpu::Device,
+    ) -> Result<Self, BakeError> {
+        let bound = bind::bind(recipe, verdicts, ending, device)?;
+        let known_steps = bound.steps;
+        let (mut passes, mut images) = flow::trace(recipe, bound, ending)?;
+        let segments = attachments::plan(&passes, &mut images, ending, device)?;
+
+        let supplies = passes.iter().flat_map(BakedPass::supplies).copied().collect();
+        let number = crate::handle::unique_number();
+        let mut baked = Self { number, segments, images, supplies, known_steps, ..Self::default() };
         for pass in &mut passes {
             pass.setup = Arc::new(baked.set_up(pass, recipe, device.features()));
         }
-        baked.live_steps = passes.iter().filter_map(|pass| Some(pass.plan.visit.as_ref()?.step)).collect();
+        baked.live_steps = passes.iter().flat_map(|pass| steps_of(&pass.plan)).collect();
         Ok(Self { passes, ..baked })
     }
 
-    /// Where the constants end, and the views' uniforms begin.
+    /// The size of the buffer of constants.
     pub(crate) fn constant_bytes(&self) -> usize {
         self.constants.last().map_or(0, |last| last.bytes.end.next_multiple_of(UNIFORM_ALIGNMENT))
+    }
+
+    /// Whether a view needs any target or supply besides its own target.
+    pub(crate) fn needs_fittings(&self) -> bool {
+        !self.supplies.is_empty() || self.images.iter().any(|it| !matches!(it.storage, Storage::None | Storage::Screen))
     }
 
     pub(crate) fn needs_previous_transforms(&self) -> bool {
@@ -150,6 +178,8 @@ impl Baked {
             visit: pass.plan.visit.as_ref().map(|visit| Selection {
                 step: visit.step,
                 purpose: visit.purpose,
+                or_else: visit.or_else,
+                depth_bias: visit.depth_bias,
                 unless: visit.unless,
                 priorities: visit.priorities.clone(),
             }),
@@ -171,15 +201,21 @@ impl Baked {
                 let sample_type = format.sample_type(aspect, Some(features)).expect("binding checked the format");
                 BindingKind::Texture { sample_type, multisampled: samples > 1 }
             };
+            let per_view = recipe.resources.bound::<PerView>(bound).copied();
             let kind = match (input.kind, bound) {
                 (_, Bound::Absent) | (InputKind::Value { constants: None, .. }, _) => continue,
                 (_, Bound::Image(image)) => {
                     texture(self.images[image].format.expect("the screen is never read"), self.images[image].samples)
                 }
-                (InputKind::Texture, Bound::Resource(index)) => {
-                    let view = recipe.resources.entries[index].value.downcast_ref::<wgpu::TextureView>();
-                    texture(view.expect("binding checked the type").texture().format(), 1)
-                }
+                (InputKind::Texture, _) => match per_view {
+                    Some(PerView::TextureArray) => BindingKind::TextureArray { is_depth: false },
+                    Some(PerView::DepthArray) => BindingKind::TextureArray { is_depth: true },
+                    Some(_) => texture(wgpu::TextureFormat::Rgba16Float, 1),
+                    None => {
+                        let view = recipe.resources.bound::<wgpu::TextureView>(bound);
+                        texture(view.expect("binding checked the type").texture().format(), 1)
+                    }
+                },
                 (InputKind::Environment, _) => BindingKind::Cube,
                 (InputKind::Buffer(wgsl_type), _) => BindingKind::Buffer(wgsl_type),
                 (InputKind::Value { constants: Some((fields, write)), .. }, Bound::Resource(resource)) => {
@@ -194,13 +230,22 @@ impl Baked {
                     BindingKind::Constants(fields)
                 }
             };
-            setup.inputs.0.push(Binding { name: input.name, kind });
+            setup.inputs.0.push(Binding { name: input.name, kind, is_for_vertices: per_view.is_none() });
         }
         setup
     }
 }
 
 impl BakedPass {
+    pub(crate) fn supplies(&self) -> &[Bound] {
+        if self.plan.outputs.contains(&Output::PerView) { &self.outputs } else { &[] }
+    }
+
+    /// Whether it has any commands to record.
+    pub(crate) fn records(&self) -> bool {
+        self.plan.outputs.iter().any(|&output| output != Output::PerView)
+    }
+
     /// The images that it draws into or tests against.
     fn attachments(&self) -> impl Iterator<Item = (Output, usize)> {
         self.plan.outputs.iter().zip(&self.outputs).filter_map(|(&output, bound)| Some((output, bound.image()?)))

@@ -64,9 +64,11 @@ impl Flags {
             Process::Deferred => Recipe::deferred(),
         };
         self.settings.iter().try_for_each(|path| recipe.load_settings(path))?;
-        let all: Vec<String> = recipe.switches().into_iter().map(Into::into).collect();
-        let effects = if self.effects == ["all"] { &all } else { &self.effects };
-        effects.iter().try_for_each(|name| recipe.set_enabled(name, true))?;
+        if self.effects == ["all"] {
+            recipe.set_all_switches(true);
+        } else {
+            self.effects.iter().try_for_each(|name| recipe.set_enabled(name, true))?;
+        }
         if self.no_depth_first {
             recipe.set_enabled("depth-first", false)?;
         }
@@ -92,8 +94,6 @@ trait Script {
 fn main() -> Result<()> {
     let started = Instant::now();
     let mut flags = Flags::parse();
-    let workload = flags.scene.workload();
-    anyhow::ensure!(!workload.sun_shadows && workload.lamps == 0, "renderq draws no shadows or lamps yet");
     renderq::profiling::start()?;
     renderq::start_workers(flags.run.threads.map(usize::from))?;
 

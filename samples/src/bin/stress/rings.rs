@@ -49,6 +49,7 @@ impl Rings {
             sun: Vec3::new(4.4, 3.9, 3.3),
             sky: Vec3::new(0.10, 0.14, 0.26),
             ground: Vec3::new(0.10, 0.07, 0.07),
+            ..Default::default()
         })?;
         add_planet(scene)?;
         add_stars(scene, rng)?;

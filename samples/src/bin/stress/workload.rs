@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use renderq::glam::{Affine3A, Mat3A, Quat, Vec3};
 use renderq::*;
-use renderq_workloads::{Motion, Workload};
+use renderq_workloads::{LightSpec, Motion, Workload};
 
 use crate::Script;
 
@@ -19,6 +19,8 @@ pub(crate) struct WorkloadScript {
     /// The moving objects and their paths, oldest first.
     movers: VecDeque<ObjectHandle>,
     motions: VecDeque<Motion>,
+    /// The moving lights, and their paths.
+    lights: (Vec<LightHandle>, Vec<Motion>),
 }
 
 impl WorkloadScript {
@@ -45,10 +47,10 @@ impl WorkloadScript {
         };
         let opaque = materials(workload.transparent < 1.0, 1.0, AlphaMode::Opaque)?;
         let blended = materials(workload.transparent > 0.0, Workload::BLENDED_ALPHA, AlphaMode::Blend)?;
-        scene.set_lighting(Lighting { sun_direction: Workload::SUN_DIRECTION.into(), ..Default::default() })?;
+        let lights = add_lights(scene, &workload)?;
 
         let (oldest_first, movers, motions) = Default::default();
-        let mut script = Self { workload, meshes, opaque, blended, oldest_first, movers, motions };
+        let mut script = Self { workload, meshes, opaque, blended, oldest_first, movers, motions, lights };
         (0..workload.objects.into()).try_for_each(|index| script.insert(scene, index))?;
         Ok(script)
     }
@@ -71,6 +73,27 @@ impl WorkloadScript {
     }
 }
 
+/// Returns those that move.
+fn add_lights(scene: &mut Scene, workload: &Workload) -> Result<(Vec<LightHandle>, Vec<Motion>), SceneError> {
+    let (sun_direction, sun_shadows) = (Workload::SUN_DIRECTION.into(), workload.sun_shadows);
+    scene.set_lighting(Lighting { sun_direction, sun_shadows, ..Default::default() })?;
+    let sun = scene.lighting().sun.x;
+    let lamp = |position: [f32; 3]| Light::point(position.into(), Workload::LAMP_INTENSITY * sun, Workload::LAMP_RANGE);
+    let shadow = Some(LightShadow { size: Workload::LAMP_SHADOW_SIZE, ..Default::default() });
+    for index in 0..workload.lamps {
+        scene.add_light(Light { shadow, ..lamp(workload.lamp_position(index)) })?;
+    }
+    let [inner, outer] = Workload::SPOT_ANGLES;
+    for index in 0..workload.spots {
+        scene.add_light(lamp(workload.spot_position(index)).aimed(Vec3::NEG_Y, inner, outer).with_shadow())?;
+    }
+    let add = |LightSpec { motion, color }| {
+        let light = Light::point(motion.position(0.0).into(), Workload::LIGHT_INTENSITY * sun, Workload::LIGHT_RANGE);
+        Ok((scene.add_light(Light { color: color.into(), ..light })?, motion))
+    };
+    (0..workload.lights).map(|index| workload.light(index)).map(add).collect()
+}
+
 impl Script for WorkloadScript {
     fn advance(&mut self, scene: &mut Scene, frame: u32) -> Result<()> {
         for index in self.workload.arrivals(frame) {
@@ -83,6 +106,7 @@ impl Script for WorkloadScript {
             self.insert(scene, index)?;
         }
         let (swing, yaw) = Motion::swing_and_yaw(frame);
+        scene.move_lights(&self.lights.0, |index| self.lights.1[index].position(swing).into())?;
         let (matrix3, motions) = (Mat3A::from_rotation_y(yaw), &*self.motions.make_contiguous());
         let transform_of = |index: usize| Affine3A { matrix3, translation: motions[index].position(swing).into() };
         Ok(scene.set_transforms(self.movers.make_contiguous(), transform_of)?)

@@ -1,0 +1,121 @@
+//! Pictures of all that surrounds a point, and the light that they cast.
+
+mod filter;
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{UVec2, Vec2, Vec3};
+use half::f16;
+use rayon::prelude::*;
+use wgpu::util::DeviceExt;
+use wgpu::{TextureFormat, TextureUsages, TextureViewDimension};
+
+pub use filter::EnvironmentFilter;
+
+use crate::{Camera, Target, TextureError, gpu, texture};
+
+const FORMAT: TextureFormat = TextureFormat::Rgba16Float;
+
+/// A cube view of a filterable texture: a resource for passes, or a [`Sky`](crate::Sky).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EnvironmentMap(pub wgpu::TextureView);
+
+impl EnvironmentMap {
+    /// Takes the linear pixels of six square faces, one after another: +X, −X, +Y, −Y, +Z and −Z.
+    /// Light above 65,504 is cut to that.
+    pub fn from_faces(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        side: u32,
+        pixels: &[Vec3],
+    ) -> Result<Self, TextureError> {
+        texture::check_size(device, UVec2::splat(side))?;
+        check_count(6, UVec2::splat(side), pixels)?;
+        let texel = |light: &Vec3| light.max(Vec3::ZERO).min(Vec3::splat(f16::MAX.into())).extend(1.0).to_array();
+        let texels: Vec<_> = pixels.par_iter().map(|light| texel(light).map(f16::from_f32)).collect();
+        let descriptor = cube_descriptor(side, TextureUsages::TEXTURE_BINDING);
+        Ok(Self::of(&device.create_texture_with_data(
+            queue,
+            &descriptor,
+            Default::default(),
+            bytemuck::cast_slice(&texels),
+        )))
+    }
+
+    /// Takes the linear pixels of an equirectangular panorama, row by row from the top. Its middle
+    /// lies along −Z, and +X is to the right of that.
+    pub fn from_panorama(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        size: UVec2,
+        pixels: &[Vec3],
+    ) -> Result<Self, TextureError> {
+        if size.min_element() == 0 {
+            return Err(TextureError::Empty { width: size.x, height: size.y });
+        }
+        check_count(1, size, pixels)?;
+        // The middle of a face is then about as sharp as the panorama.
+        let side = (size.x / 3).min(size.y).clamp(1, device.limits().max_texture_dimension_2d);
+        let (faces, length) = (Camera::cube_faces(Vec3::ZERO, 1.0), side as usize);
+        let texel = |index: usize| {
+            let at = (Vec2::new((index % length) as f32, (index / length % length) as f32) + 0.5) / side as f32;
+            let ray = Vec3::new(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, -1.0).normalize();
+            let way = faces[index / length / length].transform.transform_vector3(ray);
+            let uv = Vec2::new(way.x.atan2(-way.z) / TAU + 0.5, way.y.clamp(-1.0, 1.0).acos() / PI);
+            bilinear(size, pixels, uv)
+        };
+        Self::from_faces(device, queue, side, &(0..6 * length * length).into_par_iter().map(texel).collect::<Vec<_>>())
+    }
+
+    /// A black one, and its faces as targets for the cameras of [`Camera::cube_faces`].
+    pub fn drawable(device: &wgpu::Device, side: u32) -> Result<(Self, [Target; 6]), TextureError> {
+        texture::check_size(device, UVec2::splat(side))?;
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
+        let texture = device.create_texture(&cube_descriptor(side, usage));
+        Ok((Self::of(&texture), std::array::from_fn(|face| Target::layer(&texture, face as u32, 0))))
+    }
+
+    fn of(texture: &wgpu::Texture) -> Self {
+        let dimension = Some(TextureViewDimension::Cube);
+        Self(texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() }))
+    }
+
+    /// Whether shaders can read it. wgpu cannot be asked about a view, so this binds it.
+    pub(crate) fn check(&self, device: &wgpu::Device) -> Result<(), TextureError> {
+        let cube = (wgpu::ShaderStages::FRAGMENT, gpu::layouts::texture(TextureViewDimension::Cube));
+        let bind = || {
+            let layout = gpu::layouts::layout(device, "cube", [cube]);
+            gpu::bind_group(device, "cube", &layout, [wgpu::BindingResource::TextureView(&self.0)])
+        };
+        gpu::checked(device, bind).map(drop).map_err(|_| TextureError::NotACube)
+    }
+}
+
+fn cube_descriptor(side: u32, usage: TextureUsages) -> wgpu::TextureDescriptor<'static> {
+    let mut descriptor = gpu::texture_descriptor("environment", UVec2::splat(side), FORMAT, usage);
+    descriptor.size.depth_or_array_layers = 6;
+    descriptor.texture_binding_view_dimension = Some(TextureViewDimension::Cube);
+    descriptor
+}
+
+fn check_count(images: u32, size: UVec2, pixels: &[Vec3]) -> Result<(), TextureError> {
+    let is_right = size.as_u64vec2().element_product().checked_mul(images.into()) == Some(pixels.len() as u64);
+    is_right.then_some(()).ok_or(TextureError::PixelCount {
+        images,
+        width: size.x,
+        height: size.y,
+        found: pixels.len(),
+    })
+}
+
+/// Reads a panorama, which wraps from side to side.
+fn bilinear(size: UVec2, pixels: &[Vec3], uv: Vec2) -> Vec3 {
+    let (at, [width, height]) = (uv * size.as_vec2() - 0.5, size.as_i64vec2().to_array());
+    let (corner, blend) = (at.floor().as_i64vec2(), at - at.floor());
+    let row = |y: i64| {
+        let pixel =
+            |x: i64| pixels[(y.clamp(0, height - 1) * width + x.rem_euclid(width)) as usize].min(Vec3::splat(1e30));
+        pixel(corner.x).lerp(pixel(corner.x + 1), blend.x)
+    };
+    row(corner.y).lerp(row(corner.y + 1), blend.y)
+}

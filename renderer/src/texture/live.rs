@@ -1,0 +1,96 @@
+//! Textures that a view draws, while something that is seen shows them.
+
+use std::sync::Arc;
+
+use glam::UVec2;
+use parking_lot::Mutex;
+use wgpu::{TextureFormat, TextureUsages};
+
+use crate::*;
+
+/// A texture, with mipmaps, that is drawn before each frame in which an object that shows it is seen:
+/// a minimap, a monitor, or a procedural pattern. It holds linear values.
+///
+/// ```
+/// use renderq_renderer::{glam::*, *};
+///
+/// # let (device, queue) = wgpu::Device::noop(&Default::default());
+/// # let mut scene = Scene::new(&device, &queue);
+/// let from_above = Camera::looking_at(Vec3::Y * 50.0, Vec3::ZERO);
+/// let minimap = LiveTexture::new(&mut scene, UVec2::splat(256), from_above)?;
+/// minimap.edit(|view| view.refresh = Refresh::every(4));
+/// scene.add_material(StandardMaterial { base_color_map: Some(minimap.texture().into()), ..Default::default() })?;
+/// # Ok::<(), SceneError>(())
+/// ```
+#[derive(Clone)]
+pub struct LiveTexture {
+    views: Arc<LiveViews>,
+    texture: TextureHandle,
+}
+
+struct LiveViews {
+    view: Mutex<View>,
+    mipmaps: Vec<View>,
+}
+
+impl LiveTexture {
+    /// A texture that shows `scene` through `camera`.
+    pub fn new(scene: &mut Scene, size: UVec2, camera: Camera) -> Result<Self, SceneError> {
+        super::check_size(scene.device(), size)?;
+        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+        let mut descriptor = gpu::texture_descriptor("live texture", size, TextureFormat::Rgba16Float, usage);
+        descriptor.mip_level_count = size.max_element().ilog2() + 1;
+        let texture = scene.device().create_texture(&descriptor);
+        let levels: Vec<_> = (0..descriptor.mip_level_count).map(|level| Target::layer(&texture, 0, level)).collect();
+        let mipmap = |[larger, smaller]: &[Target; 2]| {
+            let mut resources = Resources::default();
+            resources.add("larger", larger.view().clone());
+            let recipe = Recipe::of_effect("mipmap", ScreenEffect::copy(), resources);
+            View { refresh: Refresh::with_request(), ..View::of_recipe(recipe.into(), smaller.clone()) }
+        };
+        let (view, mipmaps) = (View::new(camera, levels[0].clone()), levels.array_windows().map(mipmap).collect());
+        let views = Arc::new(LiveViews { view: Mutex::new(view), mipmaps });
+        Ok(Self { texture: scene.add_requested_texture(&texture, views.clone())?, views })
+    }
+
+    /// A texture that is drawn by the entry point `fragment` of a [screen effect](ScreenEffect). It can
+    /// read `view.time` and `view.parameters`.
+    pub fn procedural(scene: &mut Scene, size: UVec2, shader: Shader) -> Result<Self, SceneError> {
+        let recipe = Recipe::of_effect("procedural texture", ScreenEffect::new(shader, []), Resources::default());
+        let texture = Self::new(scene, size, Camera::default())?;
+        texture.edit(|view| *view = View::of_recipe(recipe.into(), view.target.clone()));
+        Ok(texture)
+    }
+
+    /// Changes the view that draws it: its camera, recipe, exposure, refresh or anything but its target.
+    pub fn edit(&self, edit: impl FnOnce(&mut View)) {
+        let mut view = self.views.view.lock();
+        let target = view.target.clone();
+        edit(&mut view);
+        view.target = target;
+    }
+
+    /// What materials show. The scene lets go of the view when this is [removed](Scene::remove_texture).
+    pub fn texture(&self) -> TextureHandle {
+        self.texture
+    }
+}
+
+impl Effect for LiveViews {
+    fn step(&self) -> RenderingStep {
+        RenderingStep::PreProcess
+    }
+
+    fn pipeline(&self, _: &Variant) -> Option<PipelineSpec> {
+        None
+    }
+
+    fn requests_views(&self) -> Asked {
+        Asked::PerView
+    }
+
+    fn request_views(&self, _: &Requester, requests: &mut ViewRequests<'_>) {
+        let view = self.view.lock().clone();
+        requests.request([view].into_iter().chain(self.mipmaps.iter().cloned()));
+    }
+}
