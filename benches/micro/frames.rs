@@ -2,7 +2,7 @@
 //! editing.
 
 use divan::Bencher;
-use renderq::glam::{Affine3A, Vec3, Vec4};
+use renderq::glam::{Affine3A, Vec3, Vec3Swizzles, Vec4};
 use renderq::*;
 use renderq_workloads::Workload;
 
@@ -75,6 +75,90 @@ mod recording {
     #[divan::bench(args = [5000, 20_000, 100_000], sample_count = 30)]
     fn ten_frames_on_all_threads(bencher: Bencher, objects: u32) {
         time(bencher, objects, 0);
+    }
+}
+
+/// A frame of a field in which one object in a hundred moves, with one kind of light or view added.
+mod views {
+    use super::*;
+
+    /// Spread over the part of the field that is seen.
+    fn place(index: usize) -> Vec3 {
+        (glam::Vec2::from_angle(2.4 * index as f32) * (index as f32).sqrt() * 0.5).extend(0.0).xzy() + Vec3::Y * 12.0
+    }
+
+    fn time(bencher: Bencher, objects: u32, set_up: impl FnOnce(&mut Field)) {
+        let mut field = Field::new(objects, AlphaMode::Opaque);
+        set_up(&mut field);
+        field.time(bencher, |Field { scene, handles, objects, .. }, step| {
+            scene.set_transforms(&handles[..handles.len() / 100], |index| step * objects[index].transform).unwrap();
+        });
+    }
+
+    fn add(field: &mut Field, material: impl Into<Material>, transform: Affine3A) {
+        let material = field.scene.add_material(material).unwrap();
+        let mesh = field.scene.add_mesh(&MeshData::rectangle(glam::Vec2::splat(10.0))).unwrap();
+        field.scene.insert(Object::new(mesh, material, transform)).unwrap();
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn plain(bencher: Bencher, objects: u32) {
+        time(bencher, objects, |_| ());
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn sun_shadows(bencher: Bencher, objects: u32) {
+        let lighting = Lighting { sun_shadows: true, ..Default::default() };
+        time(bencher, objects, |field| field.scene.set_lighting(lighting).unwrap());
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn hundred_shadowed_point_lights(bencher: Bencher, objects: u32) {
+        let light = |index: usize| Light::point(place(100 * index), 10.0, 15.0).with_shadow();
+        time(bencher, objects, |field| (0..100).for_each(|index| _ = field.scene.add_light(light(index)).unwrap()));
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn water(bencher: Bencher, objects: u32) {
+        time(bencher, objects, |field| add(field, Water::default(), Affine3A::from_rotation_x(-1.57)));
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn probe_with_a_face_per_frame(bencher: Bencher, objects: u32) {
+        time(bencher, objects, |field| {
+            let descriptor = ProbeDescriptor { refresh: ProbeRefresh::FacePerFrame, ..Default::default() };
+            let material = Probe::new(&mut field.scene, &descriptor).unwrap().on(StandardMaterial::default());
+            add(field, material.unwrap(), Affine3A::IDENTITY);
+        });
+    }
+
+    #[divan::bench(args = [1, 100])]
+    fn procedural_textures(bencher: Bencher, textures: u32) {
+        let shader = Shader::new("white", "@fragment fn fragment() -> @location(0) vec4f { return vec4f(1); }");
+        time(bencher, 100, |field| {
+            for _ in 0..textures {
+                let texture = LiveTexture::procedural(&mut field.scene, glam::UVec2::splat(256), shader.clone());
+                let base_color_map = Some(texture.unwrap().texture().into());
+                add(field, StandardMaterial { base_color_map, ..Default::default() }, Affine3A::IDENTITY);
+            }
+        });
+    }
+
+    #[divan::bench(args = [100, 10_000], consts = [0, 1, 2])]
+    fn lights_moved_in_bulk_singly_and_queued<const WAY: u8>(bencher: Bencher, lights: usize) {
+        let mut field = Field::new(10_000, AlphaMode::Opaque);
+        let (places, editor): (Vec<_>, _) = ((0..lights).map(place).collect(), field.scene.editor());
+        let light = |position| Light::point(position, 1.0, 4.0);
+        let handles: Vec<_> = places.iter().map(|&place| field.scene.add_light(light(place)).unwrap()).collect();
+        field.time(bencher, |Field { scene, .. }, step| {
+            let moved = |index: usize| step.transform_point3(places[index]);
+            let mut each = handles.iter().enumerate().map(|(index, &handle)| (handle, light(moved(index))));
+            match WAY {
+                0 => scene.move_lights(&handles, moved).unwrap(),
+                1 => each.try_for_each(|(handle, light)| scene.replace_light(handle, light)).unwrap(),
+                _ => each.try_for_each(|(handle, light)| editor.replace_light(handle, light)).unwrap(),
+            }
+        });
     }
 }
 

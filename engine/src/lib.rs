@@ -43,5 +43,7 @@ pub use workers::start_workers;
 #[cfg(all(doctest, feature = "window"))]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/lighting.md")]
 #[doc = include_str!("../../docs/recipes.md")]
+#[doc = include_str!("../../docs/views.md")]
 struct Manual;

@@ -71,6 +71,9 @@ pub(crate) struct Batch {
     pub(crate) effect: Arc<dyn Effect>,
     pub(crate) step: RenderingStep,
     pub(crate) asked: Asked,
+    /// For an effect that is asked: whether what it requests may shape its object's shadow. Only then
+    /// do views of depth ask it.
+    pub(crate) has_textured_shadow: bool,
     /// The batch for the meta-effect's next effect.
     next: Option<Tag>,
 }
@@ -103,7 +106,9 @@ impl Batches {
         let number = self.interned.share(&key).unwrap_or_else(|| {
             let next = (position + 1 < effects.effects().len()).then(|| self.acquire_from(position + 1, effects, look));
             let effect = effects.effects()[position].clone();
-            let batch = Batch { step: effect.step(), asked: effect.requests_views(), effect, next };
+            let asked = effect.requests_views();
+            let has_textured_shadow = asked != Asked::Never && effects.has_textured_shadow();
+            let batch = Batch { step: effect.step(), asked, has_textured_shadow, effect, next };
             self.per_step[batch.step.index()] += 1;
             let number = self.interned.add(key, batch);
             self.note_change(number);

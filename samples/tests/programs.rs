@@ -80,6 +80,22 @@ fn shadow_maps_are_redrawn_while_things_move_and_not_otherwise() {
 }
 
 #[test]
+fn the_showcase_is_drawn_by_both_recipes() {
+    let path = folder("showcase").join("picture.png");
+    let showcase = |flags: &str| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_showcase"));
+        command.args("--headless --width 160 --height 90 --screenshot".split(' ')).arg(&path).args(flags.split(' '));
+        command
+    };
+    for flags in ["--process forward", "--process deferred --split"] {
+        printed(&mut showcase(flags));
+        let (size, colors) = survey(&path);
+        assert!(size == (160, 90) && colors > 5000, "{flags}: {colors} colours");
+    }
+    assert!(complaint(&mut showcase("--sky missing.hdr")).contains("missing.hdr"));
+}
+
+#[test]
 fn flags_that_cannot_be_honoured_are_refused_by_name() {
     for (flags, hint) in [
         ("--effects blom", "did you mean \"bloom\""),

@@ -113,3 +113,21 @@ fn a_clip_plane_cuts_objects_and_must_face_away_from_the_camera() {
         assert_eq!(stage.try_render(), Err(FrameError::View { view: 0, cause: ViewError::ClipPlane }));
     }
 }
+
+#[test]
+fn a_slow_view_is_redrawn_when_another_draws_over_it_or_blends_onto_it() {
+    let mut stage = Stage::new();
+    let pane = stage.pane(unlit(RED.with_w(0.5)), scaled(8.0, 8.0, 1.0));
+    stage.scene.set_layers(pane, Layers(2)).unwrap();
+    let [mut main, mut inset, mut overlay] = [(); 3].map(|()| stage.view.clone());
+    (main.layers, inset.layers, overlay.output) = (Layers::NONE, Layers::NONE, ViewOutput::Overlay);
+    (inset.target, inset.background) = (main.target.viewport(Rect::new(0, 0, 64, 64)), GREEN);
+    inset.refresh = Refresh::once();
+    for _ in 0..2 {
+        draw(&mut stage, &[main.clone(), inset.clone()]).assert_shows(-2.0, 2.0, GREEN);
+    }
+    main.refresh = Refresh::once();
+    for _ in 0..2 {
+        draw(&mut stage, &[main.clone(), overlay.clone()]).assert_shows(0.0, 0.0, RED * 0.5);
+    }
+}

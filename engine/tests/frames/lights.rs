@@ -85,7 +85,8 @@ fn clustered_lighting_equals_a_loop_over_all_lights() {
     let mut random = fastrand::Rng::with_seed(4);
     let mut vector = || Vec3::from_array([(); 3].map(|()| 2.0 * random.f32() - 1.0));
     let light = |index: usize| {
-        let (range, color) = (if index % 300 == 0 { 60.0 } else { 1.0 + 4.0 * vector().x.abs() }, vector().abs());
+        let (range, color) =
+            (if index.is_multiple_of(300) { 60.0 } else { 1.0 + 4.0 * vector().x.abs() }, vector().abs());
         let point = Light { color, ..Light::point(vector() * Vec3::new(25.0, 2.0, 25.0), 0.1 * range, range) };
         let outer = 0.2 + 1.3 * vector().x.abs();
         if index % 3 == 1 { point.aimed(vector(), outer / 2.0, outer) } else { point }

@@ -190,3 +190,38 @@ fn a_probe_is_drawn_once_in_every_frame_or_a_face_at_a_time() {
         stage.picture().assert_shows(-2.1, 0.0, RED);
     }
 }
+
+#[test]
+fn mirrors_follow_the_camera_while_a_process_alternates_between_scenes() {
+    let (mut stage, mut other) = (Stage::new(), Scene::new(&GPU.device, &GPU.queue));
+    let pane = mirror(&mut stage, Affine3A::IDENTITY);
+    for z in 0..8 {
+        stage.scene.set_transform(pane, at(0.0, 0.0, z as f32)).unwrap();
+        assert_eq!(stage.render().views, 2);
+        stage.process.render(&mut other, &[]).unwrap();
+    }
+}
+
+#[test]
+fn a_probe_that_is_drawn_once_is_shared_by_processes_and_waits_for_its_shadows() {
+    let mut stage = Stage::new();
+    probed_ball(&mut stage, ProbeRefresh::Once);
+    stage.scene.add_light(Light::point(Vec3::Y * 8.0, 1.0, 3.0).with_shadow()).unwrap();
+    stage.process.settings.view_budget = 6;
+    assert!(stage.render().views_over_budget > 0);
+    stage.process.settings.view_budget = 100;
+    assert!(stage.render().views > 1);
+    assert_eq!(stage.render().views, 1);
+    stage.process = RenderingProcess::forward(&GPU.device);
+    assert_eq!(stage.render().views, 1);
+}
+
+#[test]
+fn the_back_of_a_double_sided_mirror_does_not_hide_its_picture() {
+    let mut stage = Stage::new();
+    stage.scene.set_lighting(DARK).unwrap();
+    stage.pane(Mirror::default().on(StandardMaterial { double_sided: true, ..silver() }), scaled(500.0, 500.0, 1.0));
+    stage.pane(unlit(GREEN), at(0.0, 0.0, 40.0) * Affine3A::from_rotation_y(PI) * scaled(900.0, 900.0, 1.0));
+    stage.view.camera = Camera::looking_at(Vec3::new(7.0, 3.0, 21.0), Vec3::ZERO);
+    assert!(stage.picture().pixels().iter().all(|pixel| pixel[1] == 255));
+}

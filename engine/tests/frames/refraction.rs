@@ -128,3 +128,43 @@ fn the_picture_is_copied_only_while_glass_is_seen() {
         assert_eq!(COPIES.load(Ordering::Relaxed), copies);
     }
 }
+
+#[test]
+fn shallow_water_is_as_smooth_from_afar_as_from_near() {
+    let [near, far] = [10.0, 700.0].map(|distance| {
+        let mut stage = Stage::new();
+        stage.scene.set_time(0.0).unwrap();
+        stage.view.camera = Camera {
+            transform: at(0.0, 0.0, distance),
+            projection: Projection::Orthographic { height: 8.0, near: 0.0, far: 1000.0 },
+        };
+        stage.pane(unlit(WHITE), at(0.0, 0.0, -1.0) * Affine3A::from_rotation_y(0.2) * scaled(12.0, 12.0, 1.0));
+        stage.pane(Water::default(), scaled(8.0, 8.0, 1.0));
+        stage.picture()
+    });
+    assert_eq!(near.differences(&far), 0);
+}
+
+#[test]
+fn the_world_shows_through_glass_in_an_overlay() {
+    let mut stage = Stage::new();
+    backdrop(&mut stage);
+    let lens = stage.pane(glass(Refraction::default(), 0.0), scaled(8.0, 8.0, 1.0));
+    stage.scene.set_layers(lens, Layers(2)).unwrap();
+    let mut views = [(); 2].map(|()| stage.view.clone());
+    (views[0].layers, views[1].layers, views[1].output) = (Layers::DEFAULT, Layers(2), ViewOutput::Overlay);
+    stage.process.render(&mut stage.scene, &views).unwrap();
+    stage.read(&views[0].target).assert_shows(2.0, 0.0, GREEN * 0.96);
+}
+
+#[test]
+fn glass_and_water_have_a_velocity() {
+    for material in [Material::from(glass(Refraction::default(), 0.0)), Water::default().into()] {
+        let mut stage = Stage::new();
+        stage.recipe().show(Some("velocity"));
+        let pane = stage.pane(material, at(-2.0, 0.0, 0.0));
+        stage.render();
+        stage.scene.set_transform(pane, Affine3A::IDENTITY).unwrap();
+        stage.picture().assert_shows(0.0, 0.0, RED * 0.25);
+    }
+}

@@ -169,3 +169,28 @@ fn everything_runs_within_webgpus_default_limits_and_on_tiny_targets() {
         }
     }
 }
+
+#[test]
+fn a_procedural_mask_shapes_the_shadow_of_an_unseen_caster_and_a_plain_texture_costs_nothing() {
+    let left_half = "
+        import renderq::screen::Pixel;
+        @fragment fn fragment(pixel: Pixel) -> @location(0) vec4f { return vec4f(step(pixel.uv.x, 0.5)); }
+    ";
+    let mut stage = Stage::new();
+    crate::shadows::sunlit_wall(&mut stage);
+    let mask = LiveTexture::procedural(&mut stage.scene, UVec2::splat(64), Shader::new("mask", left_half)).unwrap();
+    let material = stage.material(StandardMaterial { alpha: AlphaMode::Mask(0.5), ..shown(&mask) });
+    stage.place(stage.square, material, at(-8.0, 0.0, 8.0) * scaled(4.0, 4.0, 1.0));
+    crate::shadows::assert_shadow(&stage.picture(), &[(-1.0, 0.0)], &[(1.0, 0.0)]);
+    stage.scene.replace_material(material, shown(&mask)).unwrap();
+    stage.render();
+    assert_eq!(stage.render().views, 1);
+}
+
+#[test]
+fn a_view_of_no_steps_shows_the_sky() {
+    let mut stage = Stage::new();
+    furnish(&mut stage);
+    stage.view.steps = Steps::NONE;
+    stage.picture().assert_shows(0.0, 0.0, Vec4::new(0.5, 0.5, 0.1, 1.0));
+}

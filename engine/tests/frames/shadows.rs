@@ -223,3 +223,15 @@ fn the_cost_of_a_shadow_follows_what_its_light_reaches() {
     // Each beam is about 9 across where it meets the cubes.
     assert!(counts[1..].iter().all(|count| (60..130).contains(count)), "{counts:?}");
 }
+
+#[test]
+fn an_orthographic_camera_has_shadows_wherever_it_stands() {
+    let mut stage = Stage::new();
+    sunlit_wall(&mut stage);
+    stage.pane(matt(), at(-2.0, 0.0, 3.0) * scaled(2.0, 2.0, 1.0));
+    for (distance, near) in [(0.0, -1000.0), (600.0, 0.0)] {
+        let projection = Projection::Orthographic { height: 8.0, near, far: 1000.0 };
+        stage.view.camera = Camera { transform: at(0.0, 0.0, distance), projection };
+        assert_shadow(&stage.picture(), &[(1.0, 0.0)], &[(3.0, 0.0)]);
+    }
+}

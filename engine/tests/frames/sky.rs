@@ -86,7 +86,7 @@ fn a_small_bright_patch_of_sky_lights_a_matt_ball_by_the_cosine_law() {
     for (x, y) in (-3..=3).flat_map(|x| (-3..=3).map(move |y| (x as f32 * 0.6, y as f32 * 0.6))) {
         let normal = Vec3::new(x, y, (9.0 - x * x - y * y).sqrt()) / 3.0;
         let (found, expected) = (picture.color_at(x, y).x, 2.0 / PI * normal.dot(to_patch).max(0.0));
-        assert!((found - expected).abs() < 0.045, "{found} and not {expected} at ({x}, {y})");
+        assert!((found - expected).abs() < 0.03 + 0.02 * expected, "{found} and not {expected} at ({x}, {y})");
     }
 }
 

@@ -119,6 +119,21 @@ impl MetaEffect {
         self.id
     }
 
+    pub(crate) fn has_textured_shadow(&self) -> bool {
+        let variant = |purpose| Variant {
+            purpose,
+            color_formats: Vec::new(),
+            encodes_srgb: false,
+            depth_format: Some(wgpu::TextureFormat::Depth32Float),
+            samples: 1,
+            front_face: wgpu::FrontFace::Ccw,
+            vertices: Default::default(),
+        };
+        let variants = [Purpose::SHADOW, Purpose::DEPTH].map(variant);
+        let spec = |effect: &Arc<dyn Effect>| variants.iter().find_map(|variant| effect.pipeline(variant));
+        self.effects.iter().filter_map(spec).any(|spec| spec.material_textures)
+    }
+
     /// There must be at least one.
     pub(crate) fn from_shared(effects: impl IntoIterator<Item = Arc<dyn Effect>>) -> Self {
         Self { id: MetaEffectId(unique_number()), effects: effects.into_iter().collect() }

@@ -1,7 +1,8 @@
-// All directions on one square: an octahedron, unfolded. The texels along its edges lie exactly on
-// the folds, where each has an equal twin, so that filtering shows no seam.
+// All directions on one square: an octahedron, unfolded. The last row and column of texels are spare.
+// That puts texels exactly on its creases and on its edges, where each has an equal twin, so that
+// filtering shows no seam.
 
-const LAST_LEVEL = 5.0;
+const LAST_LEVEL = 4.0;
 
 // From -1 to 1.
 fn octahedral_point(direction: vec3f) -> vec2f {
@@ -32,7 +33,8 @@ fn environment_taps(direction: vec3f, level: f32, size: vec2u) -> Taps {
 }
 
 fn tap(point: vec2f, level: f32, size: vec2u) -> vec3f {
-    return vec3f(0.5 + 0.5 * point * (1 - exp2(level) / f32(size.x)), level);
+    let texel = exp2(level) / f32(size.x);
+    return vec3f(0.5 * texel + (0.5 + 0.5 * point) * (1 - 2 * texel), level);
 }
 
 // So spaced, each level's blur is about as wide as a few of its texels.

@@ -9,7 +9,7 @@ use super::{EnvironmentMap, FORMAT};
 use crate::{Input, Recipe, Refresh, Resources, ScreenEffect, Shader, Target, View, gpu};
 
 /// By level, the directions that are averaged. There are as many as `environment.wesl` has levels.
-const SAMPLES: [u32; 6] = [1, 32, 64, 256, 1024, 2048];
+const SAMPLES: [u32; 5] = [1, 32, 128, 512, 2048];
 
 /// Turns an [`EnvironmentMap`] into the light that surfaces of each roughness mirror.
 ///

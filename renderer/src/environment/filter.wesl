@@ -44,7 +44,7 @@ fn blur(pixel: Pixel) -> @location(0) vec4f {
 }
 
 fn direction_at(position: vec2f) -> vec3f {
-    var point = 2 * (position - 0.5) / (view.size - 1) - 1;
+    var point = 2 * (position - 0.5) / (view.size - 2) - 1;
     // Over an edge lies the other half of that edge.
     let is_over = abs(point) > vec2f(1);
     point = select(point, 2 * sign(point) - point, is_over);

@@ -2,10 +2,10 @@
 //!
 //! | Group | Holds | Storage buffers | Textures |
 //! |---|---|---|---|
-//! | 0 | the view, and the pass's inputs | fragment 4 in the standard passes | up to 6 |
+//! | 0 | the view, and the pass's inputs | fragment 4 in the standard passes | 4, and 7 if translucent |
 //! | 1 | the object and material tables | vertex 6, fragment 1 | |
 //! | 2 | a material's textures | | 8 |
-//! | 3 | an effect's own | left: vertex 2, fragment 3 | left: 2 |
+//! | 3 | an effect's own | left: vertex 2, fragment 3 | left: 4, or 1 |
 //!
 //! wgpu treats layouts with equal entries as one, so each owner makes its own.
 

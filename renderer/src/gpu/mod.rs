@@ -29,6 +29,7 @@ pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'sta
             max_storage_buffers_per_shader_stage: offered.max_storage_buffers_per_shader_stage,
             max_storage_buffers_in_vertex_stage: offered.max_storage_buffers_in_vertex_stage,
             max_storage_buffers_in_fragment_stage: offered.max_storage_buffers_in_fragment_stage,
+            max_sampled_textures_per_shader_stage: offered.max_sampled_textures_per_shader_stage,
             max_texture_array_layers: offered.max_texture_array_layers,
             ..wgpu::Limits::defaults().using_resolution(offered.clone()).or_worse_values_from(&offered)
         },

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::views::{FrameView, Setting, Views};
 use crate::handle::SceneId;
 use crate::queue::RequestingPair;
-use crate::view::Lens;
+use crate::view::{IDLE_FRAMES, Lens};
 use crate::{Asked, Memory, Object, RenderQueue, Requester, Scene, Sight, ViewRequests, Wishes};
 
 #[derive(Default)]
@@ -22,16 +22,20 @@ pub(super) struct Asking {
 struct SceneMemory {
     scene: SceneId,
     frame: u64,
+    idle_frames: u32,
     memory: Memory,
 }
 
 impl Asking {
     pub(super) fn begin_frame(&mut self, scene: &Scene) {
         let known = self.scenes.iter().position(|known| known.scene == scene.id).map(|at| self.scenes.remove(at));
-        self.scenes.retain(|other| !other.memory.is_empty());
-        let current = known.unwrap_or(SceneMemory { scene: scene.id, frame: 0, memory: Memory::default() });
-        self.scenes.push_mut(current).frame += 1;
-        self.scenes.iter_mut().for_each(|known| known.memory.begin_frame());
+        self.scenes.retain_mut(|other| {
+            other.idle_frames += 1;
+            other.idle_frames < IDLE_FRAMES
+        });
+        let (frame, mut memory) = known.map(|known| (known.frame, known.memory)).unwrap_or_default();
+        memory.begin_frame();
+        self.scenes.push(SceneMemory { scene: scene.id, frame: frame + 1, idle_frames: 0, memory });
     }
 
     pub(super) fn frame(&self) -> u64 {
@@ -40,17 +44,14 @@ impl Asking {
 
     pub(super) fn ask(&mut self, views: &mut Views, index: usize, setting: Setting<'_>) {
         let (FrameView { view, lens, baked, importance, state, .. }, scene) = (&mut views.all[index], setting.scene);
-        let (Some(state), culled) = (state.as_mut().filter(|_| view.is_shaded()), &mut views.culled[index]) else {
-            return;
-        };
-        let _span = tracing::info_span!("request views", view = index).entered();
-        self.choose(culled.queues(), lens, scene);
+        let (culled, mut nothing_kept) = (&mut views.culled[index], Memory::default());
+        self.choose(culled.queues(), lens, scene, view.is_shaded());
         let SceneMemory { frame, memory, .. } = self.scenes.last_mut().expect("the frame has begun");
         let resources = &setting.recipe_of(view).resources;
-        let (made, nodes) = (&mut culled.requests, &mut culled.nodes);
+        let (made, nodes, queues) = (&mut culled.requests, &mut culled.nodes, &culled.queues[..culled.filled]);
         let mut requests = ViewRequests {
-            sight: Sight { scene, view, frame: *frame, lens, lights: &culled.lights, resources, inputs: &[] },
-            own: &mut state.memory,
+            sight: Sight { scene, view, frame: *frame, lens, queues, lights: &culled.lights, resources, inputs: &[] },
+            own: state.as_mut().map_or(&mut nothing_kept, |state| &mut state.memory),
             shared: memory,
             wishes: Wishes { standing: &mut views.standing, weight: *importance, made, nodes },
             importance: 1.0,
@@ -68,12 +69,14 @@ impl Asking {
         }
     }
 
-    fn choose(&mut self, queues: &[RenderQueue], lens: &Lens, scene: &Scene) {
+    fn choose(&mut self, queues: &[RenderQueue], lens: &Lens, scene: &Scene, is_shaded: bool) {
         self.chosen.clear();
         self.places.clear();
         for &pair in queues.iter().flat_map(|queue| &queue.requesters) {
             let prominence = lens.prominence(pair.bounds.center, pair.bounds.half_size.length());
-            let place = match scene.batches.live(pair.batch).asked {
+            let batch = scene.batches.live(pair.batch);
+            let place = match batch.asked {
+                _ if !is_shaded && !batch.has_textured_shadow => continue,
                 Asked::PerView => *self.places.entry(pair.batch).or_insert(self.chosen.len()),
                 _ => self.chosen.len(),
             };

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::fittings::Fittings;
 use crate::recipe::Edition;
 use crate::recipe::bake::{Baked, Ending};
@@ -12,10 +14,14 @@ use crate::{BakeError, Recipe, Scene, View, gpu};
 #[derive(Clone, Copy)]
 pub(super) struct BakeId(usize);
 
-pub(super) struct Bake {
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Key {
     editions: [Edition; 2],
     verdicts: Vec<bool>,
     ending: Ending,
+}
+
+pub(super) struct Bake {
     /// Whether it is of the process's own recipe.
     is_own: bool,
     idle_frames: u32,
@@ -29,8 +35,9 @@ pub(super) struct Bake {
 
 pub(super) struct Bakes {
     device: wgpu::Device,
-    bakes: Vec<Bake>,
-    verdicts: Vec<bool>,
+    bakes: IndexMap<Key, Bake, foldhash::fast::RandomState>,
+    /// What is being looked up.
+    key: Key,
     /// What the conditions of the process's own recipe said of the last scene.
     own_verdicts: Vec<bool>,
 }
@@ -51,11 +58,11 @@ impl std::ops::IndexMut<BakeId> for Bakes {
 
 impl Bakes {
     pub(super) fn new(device: &wgpu::Device) -> Self {
-        Self { device: device.clone(), bakes: Vec::new(), verdicts: Vec::new(), own_verdicts: Vec::new() }
+        Self { device: device.clone(), bakes: IndexMap::default(), key: Key::default(), own_verdicts: Vec::new() }
     }
 
     pub(super) fn begin_frame(&mut self, own: &Recipe, scene: &Scene) {
-        self.bakes.retain_mut(|bake| {
+        self.bakes.retain(|_, bake| {
             (bake.idle_frames, bake.is_sent) = (bake.idle_frames + 1, false);
             bake.idle_frames < IDLE_FRAMES
         });
@@ -66,52 +73,51 @@ impl Bakes {
     /// The process's own recipe, as it runs for the last scene and a plain view. Not for use in a frame.
     pub(super) fn plain(&mut self, own: &Recipe) -> Result<&Baked, BakeError> {
         self.drop_outdated(own);
-        self.verdicts.clone_from(&self.own_verdicts);
+        self.key.verdicts.clone_from(&self.own_verdicts);
         self.find(own, Ending::default(), true).map(|id| &*self[id].baked)
     }
 
     pub(super) fn for_view(&mut self, view: &View, own: &Recipe, scene: &Scene) -> Result<BakeId, BakeError> {
         match &view.recipe {
-            Some(recipe) => recipe.judge(scene, &mut self.verdicts),
-            None => self.verdicts.clone_from(&self.own_verdicts),
+            Some(recipe) => recipe.judge(scene, &mut self.key.verdicts),
+            None => self.key.verdicts.clone_from(&self.own_verdicts),
         }
         self.find(view.recipe.as_deref().unwrap_or(own), Ending::of(view), view.recipe.is_none())
     }
 
     /// Whether any that was used in this frame or the last draws with previous transforms.
     pub(super) fn need_previous_transforms(&self) -> bool {
-        self.bakes.iter().any(|bake| bake.idle_frames <= 1 && bake.baked.needs_previous_transforms())
+        self.bakes.values().any(|bake| bake.idle_frames <= 1 && bake.baked.needs_previous_transforms())
     }
 
     fn drop_outdated(&mut self, own: &Recipe) {
-        self.bakes.retain(|bake| !bake.is_own || bake.editions == own.editions());
+        self.bakes.retain(|key, bake| !bake.is_own || key.editions == own.editions());
     }
 
     fn find(&mut self, recipe: &Recipe, ending: Ending, is_own: bool) -> Result<BakeId, BakeError> {
-        let editions = recipe.editions();
-        let is_it = |bake: &Bake| bake.editions == editions && bake.ending == ending && bake.verdicts == self.verdicts;
-        if let Some(index) = self.bakes.iter().position(is_it) {
+        (self.key.editions, self.key.ending) = (recipe.editions(), ending);
+        if let Some(index) = self.bakes.get_index_of(&self.key) {
             self.bakes[index].idle_frames = 0;
             return Ok(BakeId(index));
         }
         let _span = tracing::info_span!("bake").entered();
-        let baked = Baked::new(recipe, &self.verdicts, ending, &self.device)?;
-        self.bakes.push(Bake {
-            editions,
-            verdicts: self.verdicts.clone(),
-            ending,
-            is_own,
-            idle_frames: 0,
-            constants: gpu::buffer(
-                &self.device,
-                "constants",
-                baked.constant_bytes() as u64,
-                wgpu::BufferUsages::UNIFORM,
-            ),
-            baked: Arc::new(baked),
-            is_sent: false,
-            fittings: Fittings::default(),
-        });
+        let baked = Baked::new(recipe, &self.key.verdicts, ending, &self.device)?;
+        self.bakes.insert(
+            self.key.clone(),
+            Bake {
+                is_own,
+                idle_frames: 0,
+                constants: gpu::buffer(
+                    &self.device,
+                    "constants",
+                    baked.constant_bytes() as u64,
+                    wgpu::BufferUsages::UNIFORM,
+                ),
+                baked: Arc::new(baked),
+                is_sent: false,
+                fittings: Fittings::default(),
+            },
+        );
         Ok(BakeId(self.bakes.len() - 1))
     }
 }

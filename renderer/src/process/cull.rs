@@ -18,6 +18,8 @@ use crate::{FrameError, RenderQueue, Scene, Steps, View};
 const QUEUES_PER_THREAD: usize = 2;
 /// Where the views times the objects are fewer, culling takes less time than waking a worker.
 const WORK_FOR_PARALLEL_VIEWS: usize = 65_536;
+/// How much deeper than shaded views the others may nest: a shadow map, and a texture that masks it.
+const LEAF_LEVELS: u32 = 2;
 
 /// A frame's cull.
 pub(super) struct Waves<'a> {
@@ -35,9 +37,10 @@ impl Waves<'_> {
         self.views.states.begin_frame();
         self.asking.begin_frame(scene);
         for (index, view) in listed.iter().enumerate() {
-            self.views.add([view.clone()], 1.0, self.setting, self.bakes)?;
+            self.views.add([view.clone()], (1.0, 0), self.setting, self.bakes)?;
             self.views.standing.add_listed(&view.target, index);
         }
+        self.views.redraw_overlapping();
         let (mut wave, mut nesting, mut budget) = (0..listed.len(), 0, self.limits.view_budget as usize);
         while !wave.is_empty() {
             self.cull(wave.clone());
@@ -52,7 +55,7 @@ impl Waves<'_> {
                     self.asking.ask(self.views, index, self.setting);
                 }
             }
-            self.decide(first_request, &mut budget)?;
+            self.decide(first_request, nesting, &mut budget)?;
             wave = wave.end..self.views.all.len();
         }
         (0..listed.len()).for_each(|request| self.views.put_in_order(request));
@@ -99,13 +102,18 @@ impl Waves<'_> {
     }
 
     /// Adds the views of the requests from `first` on, and grants the most important that fit.
-    fn decide(&mut self, first: usize, budget: &mut usize) -> Result<(), FrameError> {
+    fn decide(&mut self, first: usize, nesting: u32, budget: &mut usize) -> Result<(), FrameError> {
         let (new, mut waiting) =
             (first..self.views.standing.requests.len(), std::mem::take(&mut self.views.standing.views));
         let mut unadded = waiting.drain(..);
         for number in new.clone() {
             let (request, start) = (&self.views.standing.requests[number], self.views.all.len());
-            self.views.add(unadded.by_ref().take(request.views.len()), request.importance, self.setting, self.bakes)?;
+            self.views.add(
+                unadded.by_ref().take(request.views.len()),
+                (request.importance, nesting),
+                self.setting,
+                self.bakes,
+            )?;
             self.views.standing.requests[number].views = start..self.views.all.len();
         }
         drop(unadded);
@@ -120,10 +128,12 @@ impl Waves<'_> {
             let views = &mut self.views.all[requests[number].views.clone()];
             let culled = views.iter().filter(|it| it.view.steps != Steps::NONE && !matches!(it.need, Some(Need::Keep)));
             let cost = culled.clone().count();
-            if !*may_nest && culled.clone().any(|it| it.view.is_shaded()) {
+            if nesting.saturating_sub(LEAF_LEVELS) > self.limits.view_depth {
+                *too_deep += views.len();
+            } else if !*may_nest && culled.clone().any(|it| it.view.is_shaded()) {
                 *too_deep += cost;
             } else if cost > *budget {
-                *over_budget += cost;
+                (*over_budget, requests[number].is_over_budget) = (*over_budget + cost, true);
             } else {
                 (*budget, requests[number].is_granted) = (*budget - cost, true);
                 continue;

@@ -38,7 +38,7 @@ pub(super) struct Pipelines {
     saved: shader::Edits,
     last_look: Option<Instant>,
     /// Changes when a saved file changes a pipeline.
-    pub(super) edition: Edition,
+    pub(super) edition: Option<Edition>,
 }
 
 impl Pipelines {
@@ -52,7 +52,7 @@ impl Pipelines {
             files,
             saved,
             last_look,
-            edition: Edition::default(),
+            edition: None,
         }
     }
 
@@ -190,7 +190,7 @@ impl Pipelines {
             }
         }
         if !tried.is_empty() {
-            self.edition = Edition::default();
+            self.edition = Some(Edition::default());
         }
         tried.into_iter().zip(results).for_each(|(id, compiled)| self.known[id.0 as usize] = Status::Done(compiled));
         untried.into_iter().for_each(|id| self.known[id.0 as usize] = Status::Numbered);

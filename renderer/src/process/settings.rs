@@ -12,7 +12,7 @@ pub struct ProcessSettings {
     /// much is split, and passes with less than a quarter share a command buffer.
     pub draws_per_worker: u32,
     /// How deep requested views may nest. At 1, a mirror in a mirror shows only the sky. Views of
-    /// depth or of no objects request nothing themselves, so they are exempt.
+    /// depth or of no objects, such as shadow maps and their masks, may go two deeper.
     pub view_depth: u32,
     /// The most requested views that a frame culls. The least important are refused, and each level
     /// of nesting is served before the next.

@@ -109,16 +109,16 @@ impl RenderingProcess {
         // A view may have read any that came before it, such as its shadow maps.
         let mut is_incomplete = false;
         for lists in self.lists.by_view() {
-            let (FrameView { view, lens, .. }, culled) =
+            let (FrameView { view, lens, nesting, .. }, culled) =
                 (&self.views.all[lists[0].view], &self.views.culled[lists[0].view]);
             is_incomplete |= lists.iter().any(|list| list.is_incomplete);
-            if is_incomplete {
+            if is_incomplete || culled.requests.iter().any(|&made| self.views.standing.requests[made].is_over_budget) {
                 view.refresh.invalidate();
             } else {
                 let is_steady = lists.iter().all(|list| !list.runs.change_with_time);
                 let contents =
                     is_steady.then_some(Contents { revision: scene.revisions.committed, pairs: culled.pairs });
-                view.refresh.note_drawn((view, lens), setting.circumstances(view), contents, receipt);
+                view.refresh.note_drawn((view, lens), setting.circumstances(view, *nesting), contents, receipt);
             }
         }
     }

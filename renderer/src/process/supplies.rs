@@ -46,7 +46,7 @@ fn fill(view: &mut FrameView, culled: &Culled, standing: &Standing, setting: Set
         let _span = tracing::info_span!("supply", pass = &*pass.name).entered();
         let (scene, lights, inputs) = (setting.scene, &culled.lights[..], &pass.inputs[..]);
         pass.visitor.supply(&mut Supply {
-            sight: Sight { scene, view, frame, lens, lights, resources, inputs },
+            sight: Sight { scene, view, frame, lens, queues: culled.queues(), lights, resources, inputs },
             own: &mut state.memory,
             outputs: rest.split_off_mut(..pass.supplies().len()).expect("the bake listed them"),
             verdicts: Verdicts(standing),

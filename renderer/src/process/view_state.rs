@@ -17,7 +17,7 @@ enum Identity {
     Named(u64, usize),
     /// Its place in the caller's list.
     Listed(usize),
-    Requested(Target),
+    Requested(Target, ViewOutput),
 }
 
 pub(super) struct ViewState {
@@ -82,7 +82,7 @@ impl Views {
             // A request is often a copy of the view that saw its requester, name and all.
             Some(name) if index < listed || namesakes(earlier) == 0 => Identity::Named(name, namesakes(earlier)),
             _ if index < listed => Identity::Listed(index),
-            _ => Identity::Requested(view.target.clone()),
+            _ => Identity::Requested(view.target.clone(), view.output),
         };
         let state = place.insert(self.states.take((scene.id, identity)));
         let beneath = earlier.iter().rev().take_while(|_| view.output == ViewOutput::Overlay);

@@ -9,7 +9,7 @@ use super::view_state::{ViewState, ViewStates};
 use crate::recipe::Edition;
 use crate::recipe::bake::Baked;
 use crate::view::{Circumstances, Lens, Need, Standing};
-use crate::{FrameError, Recipe, RenderQueue, Scene, View};
+use crate::{FrameError, Recipe, RenderQueue, Scene, View, ViewOutput};
 
 /// What all the views of a frame are drawn from.
 #[derive(Clone, Copy)]
@@ -17,7 +17,7 @@ pub(super) struct Setting<'a> {
     pub(super) scene: &'a Scene,
     /// The process's own.
     pub(super) recipe: &'a Recipe,
-    pub(super) shaders: Edition,
+    pub(super) shaders: Option<Edition>,
 }
 
 impl<'a> Setting<'a> {
@@ -25,8 +25,11 @@ impl<'a> Setting<'a> {
         view.recipe.as_deref().unwrap_or(self.recipe)
     }
 
-    pub(super) fn circumstances(&self, view: &View) -> Circumstances {
-        Circumstances { scene: self.scene.id, recipe: self.recipe_of(view).editions(), shaders: self.shaders }
+    pub(super) fn circumstances(&self, view: &View, nesting: u32) -> Circumstances {
+        // A probe is not drawn again for each process that sees it.
+        let recipe = (view.recipe.is_some() || !view.is_shaded()).then(|| self.recipe_of(view).editions());
+        let nesting = if view.is_shaded() { nesting } else { 0 };
+        Circumstances { scene: self.scene.id, recipe, shaders: self.shaders, nesting }
     }
 }
 
@@ -38,6 +41,8 @@ pub(super) struct FrameView {
     /// `None` if it was refused, or has no pixels.
     pub(super) need: Option<Need>,
     pub(super) importance: f32,
+    /// How many requests lie between it and one of the caller's views.
+    pub(super) nesting: u32,
     /// Its place among the views that are drawn.
     pub(super) turn: usize,
     /// On loan for the frame.
@@ -97,7 +102,7 @@ impl Views {
     pub(super) fn add(
         &mut self,
         views: impl IntoIterator<Item = View>,
-        importance: f32,
+        (importance, nesting): (f32, u32),
         setting: Setting<'_>,
         bakes: &mut Bakes,
     ) -> Result<(), FrameError> {
@@ -107,12 +112,31 @@ impl Views {
             let lens = lens.map_err(|cause| FrameError::View { view: self.all.len(), cause })?;
             let bake = bakes.for_view(&view, setting.recipe, setting.scene)?;
             let has_pixels = !view.target.rect().is_empty();
-            let need = has_pixels.then(|| view.refresh.need(&view, &lens, setting.circumstances(&view), is_any_drawn));
+            let need = has_pixels
+                .then(|| view.refresh.need(&view, &lens, setting.circumstances(&view, nesting), is_any_drawn));
             is_any_drawn |= !matches!(need, None | Some(Need::Keep));
             let baked = bakes[bake].baked.clone();
-            self.all.push(FrameView { view, lens, bake, baked, need, importance, turn: 0, state: None });
+            self.all.push(FrameView { view, lens, bake, baked, need, importance, nesting, turn: 0, state: None });
         }
         Ok(())
+    }
+
+    /// Among the caller's views, one that is drawn wipes out those after it, and an overlay needs
+    /// those beneath it afresh.
+    pub(super) fn redraw_overlapping(&mut self) {
+        let count = self.all.len();
+        let pairs = (0..count).flat_map(|above| (0..above).map(move |below| (below, above)));
+        let downwards = pairs.clone().rev().map(|(below, above)| (above, below));
+        for (from, to) in downwards.chain(pairs) {
+            let [source, other] = [from, to].map(|index| &self.all[index]);
+            if !matches!(other.need, None | Some(Need::Draw))
+                && !matches!(source.need, None | Some(Need::Keep))
+                && (from < to || source.view.output == ViewOutput::Overlay)
+                && source.view.target.overlaps(&other.view.target)
+            {
+                self.all[to].need = Some(Need::Draw);
+            }
+        }
     }
 
     /// Where requests depend on each other, the one that is reached last reads the previous frame.

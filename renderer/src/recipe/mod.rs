@@ -42,7 +42,7 @@ pub struct Recipe {
 }
 
 /// Differs between any two states that bake differently, even of different recipes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Edition(u64);
 
 impl Default for Edition {

@@ -145,8 +145,10 @@ impl RenderingPass for MirrorPass {
             let (SeenMirror { plane, layers, outline, importance }, picture) = &mut seen.planes[place];
             *outline = [outline[0].max(least), outline[1].min(most)];
             let corners = [(outline[0] * size.as_vec2()).floor(), (outline[1] * size.as_vec2()).ceil()];
+            // A little in front, or the back of a double-sided mirror would hide its own picture.
+            let clearance = 1e-3 + 2e-5 * plane.distance_to(sight.eye()).abs() + 1e-6 * plane.point.length();
             let view = View {
-                clip_plane: Some(*plane),
+                clip_plane: Some(Plane { point: plane.point + plane.normal * clearance, ..*plane }),
                 region: Some(Rect::between(corners[0].as_uvec2(), corners[1].as_uvec2())),
                 layers: *layers,
                 history: Some(seen.names[layer]),

@@ -2,10 +2,10 @@
 
 import renderq::environment::{environment_taps, level_for};
 import renderq::surface::Surface;
-import renderq::view::{linear_sampler, screen_uv, to_eye, view_depth};
+import renderq::view::{half_height_at, linear_sampler, screen_uv, to_eye};
 
-// For ripples, what is mirrored is taken to be this far from the mirror, for each unit that the eye is.
-const REACH = 0.25;
+// For ripples, what is mirrored is taken to be this far from the mirror, in half heights of the picture.
+const REACH = 0.6;
 
 // What an object mirrors at a point. Without a picture of its own, it mirrors `sky`.
 @if(HAS_MIRROR_TABLE)
@@ -27,7 +27,7 @@ fn in_mirror(sky: vec3f, object: u32, surface: Surface, relative: vec3f) -> vec3
     }
     // Off a flat surface the ray goes straight on into the picture. A ripple bends it.
     let onwards = reflect(reflect(-to_eye(relative), surface.normal), flat);
-    let uv = screen_uv(relative + onwards * (REACH * abs(view_depth(relative))));
+    let uv = screen_uv(relative + onwards * (REACH * half_height_at(relative)));
     let inset = 0.5 / vec2f(textureDimensions(renderq::inputs::mirror_pictures));
     let inside = min(max(uv, outline.xy + inset), outline.zw - inset);
     return mix(sky, textureSampleLevel(renderq::inputs::mirror_pictures, linear_sampler, inside, entry.y, 0).rgb, share);

@@ -8,8 +8,13 @@ pub use water::Water;
 
 use crate::*;
 
-/// The copy, and two ever smaller and softer ones. Their alpha is the depth.
-pub(crate) const COPIES: [&str; 3] = ["behind", "blurred behind", "murky behind"];
+/// The copy, two ever smaller and softer ones, and its depth, with what shaders call them.
+pub(crate) const COPIES: [(&str, &str); 4] = [
+    ("behind", "behind"),
+    ("blurred behind", "blurred_behind"),
+    ("murky behind", "murky_behind"),
+    ("depth behind", "depth_behind"),
+];
 
 /// Whether, and in which step, a surface shows what is behind it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -98,18 +103,24 @@ impl ReflectionRefractionPass {
     /// The group `reflection-refraction`: this pass, between two copies of `hdr` and `depth` that are
     /// made only for views that see liquids or glass. It reads `fog`.
     pub fn node(resources: &mut Resources) -> Node {
-        for (name, share) in COPIES.into_iter().zip([1.0, 1.0 / 4.0, 1.0 / 16.0]) {
+        let [sharp, blurred, murky, depth] = COPIES.map(|(name, _)| name);
+        for (name, share) in [(sharp, 1.0), (blurred, 1.0 / 4.0), (murky, 1.0 / 16.0)] {
             resources.add(name, RenderTarget::new(wgpu::TextureFormat::Rgba16Float).sized(TargetSize::Relative(share)));
         }
+        resources.add(depth, RenderTarget::new(wgpu::TextureFormat::R32Float));
         let shader = Shader::new("picture behind", include_str!("behind.wesl"));
-        let copy = ScreenEffect::new(shader.clone(), ["source", "depth"].map(Input::texture)).entry("copy");
-        let shrink = ScreenEffect::new(shader, [Input::texture("source")]).entry("shrink");
+        let steps = [
+            ("copy", "copy", "source", "hdr", sharp),
+            ("blur", "shrink", "source", sharp, blurred),
+            ("blur again", "shrink", "source", blurred, murky),
+            ("measure", "measure", "depth", "depth", depth),
+        ];
         let copies = |name: &str| {
-            let first = Node::pass(format!("copy {name}"), copy.clone()).reads(["hdr", "depth"]).writes([COPIES[0]]);
-            let rest = COPIES.array_windows().zip(["blur", "blur again"]).map(|(&[from, to], verb)| {
-                Node::pass(format!("{verb} {name}"), shrink.clone()).reads([from]).writes([to])
+            let passes = steps.map(|(verb, entry, input, from, to)| {
+                let effect = ScreenEffect::new(shader.clone(), [Input::texture(input)]).entry(entry);
+                Node::pass(format!("{verb} {name}"), effect).reads([from]).writes([to])
             });
-            Node::group(name, [first].into_iter().chain(rest)).on_request()
+            Node::group(name, passes).on_request()
         };
         let liquids = Node::pass("liquids", Self).reads(["fog"]);
         Node::group(

@@ -6,7 +6,7 @@ import renderq::view::view;
 fn surface(point: Point) -> Surface {
     let water = parameters(point.material);
     let at = point.position.xz / max(water.wavelength, 1e-6);
-    let pixel = max(length(dpdx(at)), length(dpdy(at)));
+    let pixel = max(length(dpdx(point.relative)), length(dpdy(point.relative))) / max(water.wavelength, 1e-6);
     var slope = vec2f(0);
     for (var octave = 0.0; octave < 3; octave += 1) {
         let frequency = exp2(1.3 * octave);

@@ -15,6 +15,8 @@ struct Transform {
     linear: mat3x3f,
     // Relative to the eye.
     origin: vec3f,
+    // The same in every view, so that it can seed a hash.
+    world_origin: vec3f,
 }
 
 fn object_transform(object: u32) -> Transform {
@@ -27,7 +29,8 @@ fn previous_transform(object: u32) -> Transform {
 }
 
 fn unpack(m: mat3x4f) -> Transform {
-    return Transform(mat3x3f(m[0].xyz, m[1].xyz, m[2].xyz), vec3f(m[0].w, m[1].w, m[2].w) - view.eye);
+    let origin = vec3f(m[0].w, m[1].w, m[2].w);
+    return Transform(mat3x3f(m[0].xyz, m[1].xyz, m[2].xyz), origin - view.eye, origin);
 }
 
 fn object_material(object: u32) -> u32 {

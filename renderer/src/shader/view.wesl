@@ -59,6 +59,12 @@ fn relative_at(uv: vec2f, depth: f32) -> vec3f {
     return point.xyz / max(point.w, 1e-12);
 }
 
+// Half the height of what the picture shows at the depth of a point.
+fn half_height_at(relative: vec3f) -> f32 {
+    let rows = transpose(view.clip_from_relative);
+    return dot(rows[3], vec4f(relative, 1)) / length(rows[1].xyz);
+}
+
 // Where a point shows, from 0 at the top left to 1 at the bottom right.
 fn screen_uv(relative: vec3f) -> vec2f {
     let clip = view.clip_from_relative * vec4f(relative, 1);

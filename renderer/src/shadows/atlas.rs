@@ -96,7 +96,7 @@ impl Atlas {
                 self.tiles.insert(want.owner, Tile { cells, last_used: frame, refresh });
             }
         }
-        self.grown_array(device)
+        self.grown_array(device, most_pages)
     }
 
     /// The layer, the target and the refresh of a map that has been placed.
@@ -161,9 +161,13 @@ impl Atlas {
 
     /// A new array has new targets, so every map is drawn again. Views that came earlier in the frame
     /// keep the old one.
-    fn grown_array(&mut self, device: &wgpu::Device) -> wgpu::TextureView {
-        let pages = self.free.initial_range().end / cells_of(self.page_side);
-        self.array.take_if(|_| pages as usize > self.pages.len());
+    fn grown_array(&mut self, device: &wgpu::Device, most_pages: u32) -> wgpu::TextureView {
+        let needed = self.free.initial_range().end / cells_of(self.page_side);
+        let pages = needed.max((self.pages.len() as u32 * 3 / 2).min(most_pages));
+        if self.array.take_if(|_| needed as usize > self.pages.len()).is_some() {
+            // Or they would keep the old array alive.
+            self.tiles.values().for_each(|tile| tile.refresh.invalidate());
+        }
         let create = || {
             let size = UVec2::splat(if pages == 0 { 1 } else { self.page_side });
             let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;

@@ -13,7 +13,7 @@ const FADE_FROM: f32 = 0.85;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Splits {
-    /// The depth of the near plane, and how far beyond that each slice ends.
+    /// The depth at which the first slice begins, and how far beyond that each slice ends.
     pub(super) start: f32,
     pub(super) ends: [f32; MOST_CASCADES],
     pub(super) count: usize,
@@ -38,14 +38,25 @@ impl Splits {
             (-point.z / point.w.max(1e-30)) as f32 * axes.z
         });
         let reach = settings.distance.min(far - near).min(1e9);
-        let count = (settings.cascades as usize).clamp(1, MOST_CASCADES);
+        let mut count = (settings.cascades as usize).clamp(1, MOST_CASCADES);
+        let (is_parallel, mut start) = (projection.row(3).xyz() == Vec3::ZERO, near);
+        if is_parallel {
+            // Such a camera may stand anywhere along its axis, so the slices go where the objects are.
+            // They move by whole slices, which changes no map.
+            let slice = reach / count as f32;
+            let wanted = sight.mean_depth().map_or(near, |mean| ((mean - reach / 2.0) / slice).round() * slice);
+            start = wanted.min(far - reach).max(near);
+        } else {
+            // A short view, such as that of a player's hands, needs no finer slices than a long one has.
+            let spared = (settings.distance / reach).log(GROWTH) as usize;
+            count = count.saturating_sub(spared).max(1);
+        }
         // Without perspective, the far slices need as much detail as the near ones.
-        let is_parallel = projection.row(3).xyz() == Vec3::ZERO;
         let ends = std::array::from_fn(|slice| match (count.saturating_sub(slice + 1), is_parallel) {
             (beyond, true) => reach * (count - beyond) as f32 / count as f32,
             (beyond, false) => reach / GROWTH.powi(beyond as i32),
         });
-        Self { start: near, ends, count, projection: projection.as_dmat4(), scales: (axes.z, axes.max_element()) }
+        Self { start, ends, count, projection: projection.as_dmat4(), scales: (axes.z, axes.max_element()) }
     }
 
     /// The ball around a slice. It is measured in camera space, so it keeps its size as the camera turns.

@@ -22,7 +22,8 @@ const MOST_CASCADES: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub struct Shadows {
-    /// How far beyond the near plane the sun's shadows reach.
+    /// How far beyond the near plane the sun's shadows reach. An orthographic camera has that much
+    /// depth around the objects that it sees.
     #[serde(deserialize_with = "crate::non_negative")]
     pub distance: f32,
     /// The maps that share that distance, from 1 to 4.
@@ -187,11 +188,12 @@ impl RenderingPass for ShadowPass {
 fn caster_view(camera: Camera, target: Target) -> View {
     static RECIPE: LazyLock<Arc<Recipe>> = LazyLock::new(|| {
         let mut recipe = Recipe::default();
+        recipe.push(Node::pass("live masks", PreProcessPass));
         recipe.push(Node::pass("shadow casters", CasterPass(RenderingStep::Opaque)).writes([SCREEN]));
         recipe.push(Node::pass("translucent casters", CasterPass(RenderingStep::Transparent)).writes([SCREEN]));
         recipe.into()
     });
-    let steps = [RenderingStep::Opaque, RenderingStep::Transparent].into_iter().collect();
+    let steps = [RenderingStep::PreProcess, RenderingStep::Opaque, RenderingStep::Transparent].into_iter().collect();
     View { recipe: Some(RECIPE.clone()), steps, sees_casters: true, ..View::new(camera, target) }
 }
 

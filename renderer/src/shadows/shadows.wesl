@@ -1,6 +1,6 @@
 // How much of the sun or of a light reaches a point.
 //
-// `shadow_maps` begins with where each cascade ends, and (near depth, cascades, normal bias). Then
+// `shadow_maps` begins with where each cascade ends, and (first depth, cascades, normal bias). Then
 // come the maps, as `MapRow` lays them out, the four cascades first.
 
 import renderq::view::{depth_sampler, view, view_depth};
@@ -14,7 +14,7 @@ fn sun_visibility(relative: vec3f, normal: vec3f) -> f32 {
     let header = renderq::inputs::shadow_maps[1];
     let depth = view_depth(relative) - header.x;
     var shade = 0.0;
-    var left = 1.0;
+    var left = step(0, depth);
     for (var cascade = u32(dot(step(ends, vec4f(depth)), vec4f(1))); cascade < u32(header.y) && left > 0; cascade++) {
         let share = min(left, saturate((1 - depth / ends[cascade]) / (1 - FADE_FROM)));
         shade += share * (1 - visibility(cascade, relative, normal));

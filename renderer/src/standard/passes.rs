@@ -28,8 +28,7 @@ pub(super) fn shading_inputs() -> Vec<Input> {
 }
 
 fn through_fog(step: RenderingStep) -> PassPlan {
-    let copies = ["behind", "blurred_behind", "murky_behind"].into_iter().zip(COPIES);
-    let copies = copies.map(|(name, target)| Input::texture(name).always_from(target));
+    let copies = COPIES.map(|(target, name)| Input::texture(name).always_from(target));
     let inputs = [fog_input()].into_iter().chain(lighting_inputs()).chain(copies).collect();
     PassPlan { inputs, ..PassPlan::visiting(Visit::new(step, SortOrder::BackToFront)) }
 }

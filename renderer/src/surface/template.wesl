@@ -79,7 +79,7 @@ fn placed(in: Attributes, transform: Transform, time: f32) -> vec3f {
         @if(EXTRA_3) { extra[3] = in.extra_3; }
         relative += renderq::user::displace(Vertex(
             in.position, relative + view.eye, world_normal(transform, in.normal.xyz), in.uv, in.color, extra,
-            transform.origin + view.eye, object_parameters(in.object), object_material(in.object), time,
+            transform.world_origin, object_parameters(in.object), object_material(in.object), time,
         ));
     }
     return relative;
@@ -132,10 +132,10 @@ fn evaluate(in: Varyings, is_front: bool) -> Surface {
 @if(COLOR) @fragment
 fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     var surface = evaluate(in, is_front);
-    var from_behind = vec3f(0);
+    var from_behind = vec4f(0, 0, 0, 1);
     @if(REFRACTS) {
         let passage = renderq::refraction::pass_through(surface, in.relative);
-        from_behind = passage.light;
+        from_behind = vec4f(passage.light, passage.alpha);
         surface.base_color = passage.base_color;
     }
     var light = surface.base_color + surface.emissive;
@@ -152,8 +152,8 @@ fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0)
     }
     var opacity = 1.0;
     @if(BLENDED) { opacity = saturate(surface.opacity); }
-    light = through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), in.relative) + from_behind;
-    return vec4f(for_target(min(light, vec3f(BRIGHTEST))), 1) * opacity;
+    light = through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), in.relative) + from_behind.rgb;
+    return vec4f(for_target(min(light, vec3f(BRIGHTEST))), from_behind.a) * opacity;
 }
 
 @if(GBUFFER) @fragment

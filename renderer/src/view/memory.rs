@@ -36,8 +36,4 @@ impl Memory {
             *idle_frames < IDLE_FRAMES
         });
     }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.values.is_empty()
-    }
 }

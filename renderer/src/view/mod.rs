@@ -65,7 +65,7 @@ pub struct View {
 }
 
 /// What a view's target receives.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum ViewOutput {
     /// The finished picture.
     #[default]
@@ -113,7 +113,7 @@ impl View {
         Self { recipe, output, layers, steps, background, parameters, ..Self::new(camera, target) }
     }
 
-    /// Whether it shades objects. One that does not asks for no further views, and so cannot nest.
+    /// Whether it shades objects, and is not a view of depth or of a recipe alone.
     pub(crate) fn is_shaded(&self) -> bool {
         self.steps != Steps::NONE && !self.target.format().has_depth_aspect()
     }

@@ -14,7 +14,8 @@ use crate::{Layers, Rect, Steps, Target, View};
 /// In which frames a view is drawn. The default is all of them.
 ///
 /// It remembers what was drawn, so keep one for each target and clone it into every frame's view.
-/// A view is always drawn the first time, and after its target, recipe or shaders have changed.
+/// A view is always drawn the first time, and after its target, its own recipe or a shader has changed.
+/// A window has a new target in each frame, so it is of no use there.
 ///
 /// ```
 /// # use renderq_renderer::*;
@@ -54,12 +55,21 @@ struct Drawn {
     receipt: Option<Receipt>,
 }
 
-/// What a view is drawn from. No picture outlasts a change of it.
-#[derive(Clone, Copy, PartialEq)]
+/// What a view is drawn from.
+#[derive(Clone, Copy)]
 pub(crate) struct Circumstances {
     pub(crate) scene: SceneId,
-    pub(crate) recipe: [Edition; 2],
-    pub(crate) shaders: Edition,
+    pub(crate) recipe: Option<[Edition; 2]>,
+    pub(crate) shaders: Option<Edition>,
+    pub(crate) nesting: u32,
+}
+
+impl Circumstances {
+    /// A picture from deeper down may lack the mirrors that it could have now.
+    fn outdate(self, then: Self) -> bool {
+        (self.scene, self.recipe, self.shaders) != (then.scene, then.recipe, then.shaders)
+            || self.nesting < then.nesting
+    }
 }
 
 /// All of a view that decides which objects it draws, and where.
@@ -132,7 +142,7 @@ impl Refresh {
         *frame += 1;
         drawn.take_if(|drawn| {
             let is_lost = drawn.receipt.take_if(|receipt| !receipt.is_pending()).is_some_and(|it| it.is_lost());
-            is_lost || drawn.circumstances != now || drawn.target != view.target
+            is_lost || now.outdate(drawn.circumstances) || drawn.target != view.target
         });
         let need = match (*rule, &*drawn) {
             (_, None) => Need::Draw,

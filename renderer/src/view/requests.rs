@@ -142,6 +142,7 @@ pub(crate) struct Request {
     pub(crate) views: Range<usize>,
     pub(crate) importance: f32,
     pub(crate) is_granted: bool,
+    pub(crate) is_over_budget: bool,
     pub(crate) is_ordered: bool,
 }
 

@@ -6,7 +6,7 @@ use glam::{Mat4, Vec3};
 
 use super::Lens;
 use crate::recipe::bake::Bound;
-use crate::{Light, LightHandle, Resources, Scene, View};
+use crate::{Light, LightHandle, RenderQueue, RenderingStep, Resources, Scene, View};
 
 /// A view that is being drawn, and what it sees.
 #[derive(Clone, Copy)]
@@ -18,6 +18,7 @@ pub struct Sight<'a> {
     /// Counts the frames in which the process has drawn this scene.
     pub frame: u64,
     pub(crate) lens: &'a Lens,
+    pub(crate) queues: &'a [RenderQueue],
     pub(crate) lights: &'a [u32],
     pub(crate) resources: &'a Resources,
     pub(crate) inputs: &'a [Bound],
@@ -33,6 +34,14 @@ impl<'a> Sight<'a> {
     pub fn lights(&self) -> impl ExactSizeIterator<Item = (LightHandle, &'a Light)> + use<'a> {
         let lights = &self.scene.lights.arena;
         self.lights.iter().map(|&slot| (lights.handle_in_use(slot), &lights[slot]))
+    }
+
+    /// About how far in front of the eye its opaque objects are on average, if it sees any.
+    pub fn mean_depth(&self) -> Option<f32> {
+        let depths = self.queues.iter().flat_map(|queue| queue.pairs(RenderingStep::Opaque).depths());
+        // Whole numbers add up alike however the work was shared out.
+        let (sum, count) = depths.fold((0, 0), |(sum, count), &depth| (sum + i64::from(depth as i32), count + 1));
+        sum.checked_div(count).map(|mean| mean as f32)
     }
 
     /// Where the view is seen from. Shaders' positions are relative to this.

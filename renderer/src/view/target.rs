@@ -141,6 +141,10 @@ impl Target {
         self.rect
     }
 
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.view == other.view && !self.rect.intersection(other.rect).is_empty()
+    }
+
     pub(crate) fn is_viewport(&self) -> bool {
         self.rect.size != self.whole
     }

@@ -5,7 +5,7 @@ use wgpu::TextureFormat::Rg16Float;
 use crate::*;
 
 crate::shader_struct! {
-    /// `motion blur`: smears opaque objects along their motion and the camera's, by up to 32 pixels
+    /// `motion blur`: smears all but blended objects along their motion and the camera's, by up to 32 pixels
     /// each way. Send a [`CameraCut`] when the camera jumps.
     #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
     #[serde(default)]
@@ -52,19 +52,24 @@ pub fn velocity(resources: &mut Resources) -> Node {
     resources.add("velocity", RenderTarget::new(Rg16Float));
     let background =
         ScreenEffect::new(Shader::new("background velocity", include_str!("background.wesl")), []).on_background();
-    let passes = [Node::pass("background velocity", background), Node::pass("object velocity", VelocityPass)];
+    let refracting =
+        [("liquid velocity", RenderingStep::ReflectionRefraction), ("glass velocity", RenderingStep::Transparent)];
+    let refracting = refracting.map(|(name, step)| Node::pass(name, VelocityPass(step)));
+    let passes = [
+        Node::pass("background velocity", background),
+        Node::pass("object velocity", VelocityPass(RenderingStep::Opaque)),
+        Node::group("refracting velocity", refracting)
+            .only_if(|scene| scene.uses_step(RenderingStep::ReflectionRefraction)),
+    ];
     Node::target_group("velocity", ["velocity", "depth"], passes)
 }
 
-struct VelocityPass;
+struct VelocityPass(RenderingStep);
 
 impl RenderingPass for VelocityPass {
     fn plan(&self) -> PassPlan {
-        let visit = Visit {
-            purpose: Purpose::VELOCITY,
-            previous_transforms: true,
-            ..Visit::new(RenderingStep::Opaque, SortOrder::ByEffect)
-        };
+        let visit =
+            Visit { purpose: Purpose::VELOCITY, previous_transforms: true, ..Visit::new(self.0, SortOrder::ByEffect) };
         PassPlan { outputs: vec![Output::Color, Output::DepthTest], ..PassPlan::visiting(visit) }
     }
 }

@@ -6,7 +6,7 @@ use crate::recipe::SCREEN;
 use crate::{Input, Node, Output, PassPlan, Recipe, RenderingPass, ScreenDraw, ScreenEffect, Shader, View, ViewOutput};
 
 /// All about a view that changes how its recipe is baked.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Ending {
     pub(crate) output: ViewOutput,
     /// The format of the target, if it holds depth.

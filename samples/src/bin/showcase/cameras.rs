@@ -31,7 +31,7 @@ impl Cameras {
         cheap.set_all_switches(false);
         map.edit(|view| {
             (view.recipe, view.refresh) = (Some(Arc::new(cheap)), Refresh::every(6));
-            (view.layers, view.exposure) = (WORLD | MAP_ONLY, 2.0);
+            (view.layers, view.exposure) = (WORLD | MAP_ONLY, 2.5);
         });
         let glowing = |base_color| StandardMaterial { shading: Shading::Unlit, base_color, ..Default::default() };
         let screen = StandardMaterial { base_color_map: Some(map.texture().into()), ..glowing(Vec4::splat(0.5)) };

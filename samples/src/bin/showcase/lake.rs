@@ -30,7 +30,7 @@ pub(crate) fn build(scene: &mut Scene) -> Result<()> {
         let rise = |step: Vec2| height(at - step) - height(at + step);
         (Vec3::new(at.x, height(at), at.y), Vec3::new(rise(Vec2::X), 2.0, rise(Vec2::Y)))
     });
-    let (sand, grass) = (Vec3::new(0.3, 0.24, 0.15), Vec3::new(0.07, 0.1, 0.025));
+    let (sand, grass) = (Vec3::new(0.26, 0.24, 0.2), Vec3::new(0.07, 0.1, 0.025));
     land.colors = land.positions.iter().map(|at| sand.lerp(grass, (2.5 * at.y).clamp(0.0, 1.0)).extend(1.0)).collect();
     place(scene, &land, StandardMaterial { roughness: 1.0, ..Default::default() }, Affine3A::IDENTITY)?;
 

@@ -27,7 +27,7 @@ pub(crate) fn build(scene: &mut Scene, stone: &CustomMaterial<Stone>) -> Result<
     let turned = at(-3.95, FLOOR + 0.27, 12.4) * Affine3A::from_rotation_y(-0.25);
     place(scene, &MeshData::cuboid(Vec3::splat(0.5)), frosted, turned)?;
 
-    let (size, standing) = (Vec2::new(2.0, 2.5), at(-6.3, FLOOR + 1.33, 9.7) * Affine3A::from_rotation_y(1.3));
+    let (size, standing) = (Vec2::new(2.0, 2.5), at(-6.3, FLOOR + 1.33, 9.7) * Affine3A::from_rotation_y(1.33));
     let metal = |color: Vec3, roughness| StandardMaterial {
         base_color: color.extend(1.0),
         metallic: 1.0,
@@ -38,7 +38,7 @@ pub(crate) fn build(scene: &mut Scene, stone: &CustomMaterial<Stone>) -> Result<
     place(scene, &MeshData::rectangle(size), Mirror::default().on(metal(Vec3::splat(0.92), 0.0)), standing)?;
     place(scene, &frame(size, 0.08), bronze, standing)?;
     place(scene, &MeshData::cuboid(size.extend(0.02)), bronze, standing * at(0.0, 0.0, -0.02))?;
-    brazier(scene, Vec3::new(-4.3, FLOOR, 9.3), metal(Vec3::splat(0.12), 0.5))
+    brazier(scene, Vec3::new(-4.55, FLOOR, 9.3), metal(Vec3::splat(0.12), 0.5))
 }
 
 fn brazier(scene: &mut Scene, foot: Vec3, iron: StandardMaterial) -> Result<()> {
