@@ -30,7 +30,7 @@ mod selected;
 pub use {fearless_simd, glam};
 
 pub use bounds::{Aabb, Boxes, set_bits};
-pub use cullers::{Culler, Frustum, NodeVerdicts, OpenTests, Sphere};
+pub use cullers::{Culler, Frustum, FrustumPlane, NodeVerdicts, OpenTests, Sphere};
 pub use graph::{GraphError, GraphShape, SpatialGraph, VisibleBlock, VisibleCluster, WalkScratch};
 pub use item::{Item, ItemId, Layers};
 pub use selected::for_each_selected;

@@ -1,8 +1,8 @@
 //! A multi-threaded render-queue engine core on wgpu.
 //!
-//! This crate re-exports [`renderq_renderer`], and adds what a program needs around it: a device,
-//! a window, pictures, worker threads and profiling. A game that has those already needs only the
-//! renderer.
+//! This crate re-exports [`renderq_renderer`], and adds what a game needs around it: an [`App`] of
+//! plugins, a window, a [`Hierarchy`], glTF models and their animation, a UI, an inspector and Tracy.
+//! Each part can be used without the others, and a game that has its own needs only the renderer.
 //!
 //! ```
 //! use renderq::glam::{Affine3A, Vec3};
@@ -23,21 +23,48 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod app;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod gpu;
+mod hierarchy;
+#[cfg(feature = "ui")]
+mod inspector;
+#[cfg(feature = "gltf")]
+mod model;
 #[cfg(feature = "hdr")]
 mod panorama;
+mod picker;
 mod picture;
 pub mod profiling;
+#[cfg(feature = "ui")]
+mod ui;
 #[cfg(feature = "window")]
 pub mod window;
 mod workers;
+mod world;
 
+pub use app::{App, AppBuilder, AppError, Failure, Phase, Plugin, Renderer};
 pub use gpu::{Gpu, GpuError};
+pub use hierarchy::{Hierarchy, NodeHandle};
 #[cfg(feature = "hdr")]
 pub use panorama::{PanoramaError, load_panorama};
+pub use picker::{PickError, Picker};
 pub use picture::{Picture, PictureError};
 pub use renderq_renderer::*;
 pub use workers::start_workers;
+pub use world::{Appearance, World, WorldError};
+#[cfg(feature = "ui")]
+pub use {
+    egui,
+    inspector::Inspector,
+    ui::{Ui, UiPainter},
+};
+#[cfg(feature = "gltf")]
+pub use {
+    gltf::{AssetRoot, GltfError, GltfFault},
+    model::{Clip, Instance, Model, ModelData, Playback},
+};
 
 /// Compiles the code in the manual.
 #[cfg(all(doctest, feature = "window"))]

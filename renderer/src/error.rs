@@ -37,6 +37,23 @@ pub enum SceneError {
     /// The renderable is not of the type that was asked for, which is named.
     #[error("the renderable is not a {0}")]
     WrongRenderable(&'static str),
+    /// An object's pose has fewer joints or weights than its mesh.
+    #[error("the mesh needs {} joints and {} weights, and the pose has {} and {}", needs[0], needs[1], has[0], has[1])]
+    PoseTooSmall {
+        /// The pose's joints and weights.
+        has: [usize; 2],
+        /// The mesh's.
+        needs: [usize; 2],
+    },
+    /// A pose was to have too many joints or weights.
+    #[error("a pose holds at most 65,535 joints and as many weights")]
+    PoseTooLarge,
+    /// An [`Emitter`](crate::Emitter) has a negative size or time.
+    #[error("an emitter's radius, rate, lifetime, spread and drag must be numbers from 0 to 1e15")]
+    Emitter,
+    /// The object is not one of those [`Particles`](crate::Particles).
+    #[error("the object is not an emitter of these particles")]
+    NoEmitter,
     /// A light lacks what is named.
     #[error("a light needs {0}")]
     Light(&'static str),
@@ -71,8 +88,12 @@ pub struct BulkError {
 pub enum MeshError {
     #[error("index {index} points past the mesh's {vertices} vertices")]
     IndexOutOfRange { index: u32, vertices: usize },
-    #[error("{0} corners do not make whole triangles")]
-    PartialTriangle(usize),
+    #[error("{0} corners do not make whole triangles or lines")]
+    PartialPrimitive(usize),
+    #[error("the mesh has {0} morph targets, and a pose holds 65,535 weights")]
+    TooManyTargets(usize),
+    #[error("this device has room for {0} offsets of morph targets, and the mesh's do not fit beside the others")]
+    MorphsFull(u64),
     #[error("the mesh has {vertices} positions but {found} {attribute}")]
     AttributeCount { attribute: &'static str, found: usize, vertices: usize },
     #[error("the mesh's {attribute} hold a value that is not a number between -1e15 and 1e15, at vertex {vertex}")]
@@ -214,6 +235,11 @@ pub struct SettingsError {
     pub cause: String,
 }
 
+/// Why a setting was not read or changed.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct InvalidSetting(pub String);
+
 fn line_suffix(line: Option<u32>) -> String {
     line.map(|line| format!(":{line}")).unwrap_or_default()
 }
@@ -235,6 +261,8 @@ pub enum FrameError {
     Bake(#[from] BakeError),
     #[error(transparent)]
     Shader(#[from] ShaderError),
+    #[error(transparent)]
+    Scene(#[from] SceneError),
     #[error("resource {name:?}: {cause}")]
     Resource { name: String, cause: String },
     #[error("the inputs of {pass:?} cannot be bound: {cause}")]

@@ -79,6 +79,8 @@ kinds! {
     MaterialHandle: Material = "material",
     /// A texture.
     TextureHandle: Texture = "texture",
+    /// Joints and morph weights, from [`Scene::add_pose`](crate::Scene::add_pose).
+    PoseHandle: Pose = "pose",
     /// A [`Light`](crate::Light).
     LightHandle: Light = "light",
     /// A [`Renderable`](crate::Renderable) of the game's own.
@@ -119,6 +121,16 @@ impl<K: Kind> Reservations<K> {
         }
         free.next_index += 1;
         Ok(Handle { index: free.next_index - 1, generation: NonZeroU32::MIN, scene: self.scene, kind: PhantomData })
+    }
+
+    /// Takes a run of indices out of use for good, and returns the first.
+    pub(crate) fn set_aside(&self, count: u32) -> Result<u32, SceneError> {
+        let mut free = self.free.lock();
+        let end = free.next_index.checked_add(count).filter(|&end| end <= self.capacity);
+        Ok(std::mem::replace(
+            &mut free.next_index,
+            end.ok_or(SceneError::Full { kind: K::KIND, capacity: self.capacity })?,
+        ))
     }
 
     /// Lets the handle's index be used again. An index that has run out of generations retires.
@@ -200,6 +212,11 @@ impl<K: Kind, V> Arena<K, V> {
 
     pub(crate) fn get_mut(&mut self, handle: Handle<K>) -> Result<&mut V, SceneError> {
         self.slots.check(handle).map(|index| &mut self[index])
+    }
+
+    /// By index.
+    pub(crate) fn values_mut(&mut self) -> &mut [Option<V>] {
+        &mut self.values
     }
 
     pub(crate) fn handle_in_use(&self, index: u32) -> Handle<K> {

@@ -33,9 +33,12 @@ mod gpu;
 mod handle;
 mod interner;
 mod light;
+mod lines;
 mod material;
 mod mesh;
+mod particles;
 mod pass;
+mod pose;
 mod process;
 mod queue;
 mod recipe;
@@ -53,28 +56,33 @@ mod surface;
 mod texture;
 mod view;
 
-pub use {glam, renderq_culling as culling, wgpu};
+pub use {glam, renderq_culling as culling, toml, wgpu};
 
 pub use culling::{Aabb, Culler, Layers};
 pub use effect::{DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Variant};
 pub use environment::{EnvironmentFilter, EnvironmentMap};
 pub use error::{
-    BakeError, BulkError, FrameError, MeshError, Nearest, RecipeError, SceneError, SettingsError, ShaderError,
-    TextureError, ViewError,
+    BakeError, BulkError, FrameError, InvalidSetting, MeshError, Nearest, RecipeError, SceneError, SettingsError,
+    ShaderError, TextureError, ViewError,
 };
 pub use gpu::device_descriptor;
 pub use handle::{
-    GeometryHandle, Handle, HandleKind, LightHandle, MaterialHandle, ObjectHandle, RenderableHandle, TextureHandle,
+    GeometryHandle, Handle, HandleKind, LightHandle, MaterialHandle, ObjectHandle, PoseHandle, RenderableHandle,
+    TextureHandle,
 };
 pub use light::{Cone, Light, LightShadow, LightsPass};
-pub use material::{Material, Parameters, TextureBinding};
-pub use mesh::MeshData;
+pub use lines::{LineSet, Lines, Path, PathPoint, Pen};
+pub use material::{Material, Parameters, TextureBinding, UvMapping};
+pub use mesh::{MeshData, Topology};
+pub use particles::{Emitter, ParticleBlending, Particles};
 pub use pass::{
     Input, Output, PassContext, PassPlan, PassRecorder, PerView, RenderingPass, ScreenDraw, ScreenEffect, Supplied,
     Supply, Verdicts, Visit,
 };
+pub use pose::{Influence, MorphTarget, PoseValues};
 pub use process::{
-    CameraCut, DrawnObject, FrameStats, MissingPipelines, ProcessSettings, RenderingProcess, Skipped, StageTimes,
+    CameraCut, DrawnObject, FrameStats, GpuPass, MissingPipelines, NotDrawn, PassStats, ProcessSettings,
+    RenderingProcess, Skipped, StageTimes,
 };
 pub use queue::RenderQueue;
 pub use recipe::{Node, Recipe, RenderTarget, Resources, SCREEN, Settings, TargetSize, non_negative};

@@ -1,5 +1,7 @@
 //! What objects are drawn with.
 
+use glam::Affine2;
+
 use crate::{Field, MetaEffect, Sampler, ShaderStruct, TextureHandle};
 
 /// A meta-effect with values for its parameters and textures.
@@ -43,17 +45,29 @@ impl Parameters {
 }
 
 /// A texture and the way to sample it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct TextureBinding {
     /// The texture.
     pub texture: TextureHandle,
     /// Its filtering and wrapping.
     pub sampler: Sampler,
+    /// Where on it a point of a surface is.
+    pub mapping: UvMapping,
+}
+
+/// Which UVs a texture is read by, and how they are moved first. The standard material follows it, and
+/// other shaders can with `renderq::material::mapped_uv`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct UvMapping {
+    /// Whether they are the mesh's [second](crate::MeshData::second_uvs).
+    pub uses_second_uvs: bool,
+    /// From those to the texture.
+    pub transform: Affine2,
 }
 
 impl From<TextureHandle> for TextureBinding {
     fn from(texture: TextureHandle) -> Self {
-        Self { texture, sampler: Sampler::default() }
+        Self { texture, sampler: Sampler::default(), mapping: UvMapping::default() }
     }
 }
 

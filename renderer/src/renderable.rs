@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::Aabb;
 use crate::gpu::IndirectWriter;
 use crate::sort::Draw;
+use crate::view::Lens;
 
 /// One of a [`Renderable`]'s shapes, numbered as the renderable likes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,11 +18,18 @@ pub struct Shape(pub u32);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct VertexLayout {
     /// Vertex buffers 1 and up.
-    pub buffers: &'static [wgpu::VertexBufferLayout<'static>],
+    pub buffers: Vec<wgpu::VertexBufferLayout<'static>>,
     /// How vertices make primitives.
     pub topology: wgpu::PrimitiveTopology,
     /// The format of the index buffer, if strips are drawn with one.
     pub strip_index_format: Option<wgpu::IndexFormat>,
+}
+
+impl VertexLayout {
+    /// Whether it has an attribute at a shader location.
+    pub fn supplies(&self, location: u32) -> bool {
+        self.buffers.iter().flat_map(|buffer| buffer.attributes).any(|attribute| attribute.shader_location == location)
+    }
 }
 
 /// Something drawable: a set of shapes that share their buffers.
@@ -64,6 +72,12 @@ pub trait Renderable: Any + Send + Sync {
         true
     }
 
+    /// For a renderable that [streams](DrawRun::stream) or [draws items](DrawRun::draw_items): the most
+    /// bytes that one object of this shape takes for both, in this frame. Whether it is `None` must not change.
+    fn streamed_bytes(&self, _shape: Shape) -> Option<usize> {
+        None
+    }
+
     /// Sets its index buffer and its vertex buffers, from slot 1.
     fn bind(&self, _pass: &mut wgpu::RenderPass<'_>) {}
 
@@ -85,9 +99,52 @@ pub struct DrawRun<'a, 'memory> {
     pub(crate) pass: &'a mut wgpu::RenderPass<'static>,
     pub(crate) draws: &'a [Draw],
     pub(crate) indirect: &'a mut IndirectWriter<'memory>,
+    pub(crate) lens: &'a Lens,
+    /// The object of each instance.
+    pub(crate) objects: &'a [u32],
+    /// Whether vertex buffer 0 no longer holds those.
+    pub(crate) has_drawn_items: bool,
 }
 
 impl<'a> DrawRun<'a, '_> {
+    /// What [`draw_items`](Self::draw_items) streams for each item.
+    pub const BYTES_PER_ITEM: usize = size_of::<u32>();
+
+    /// Where the view is seen from.
+    pub fn eye(&self) -> glam::Vec3 {
+        self.lens.eye
+    }
+
+    /// Its dot product with a position relative to the eye is how far in front that is.
+    pub fn depth_axis(&self) -> glam::Vec3 {
+        self.lens.depth_axis
+    }
+
+    /// Sends `items` to the device with this frame, as vertex buffer 1.
+    ///
+    /// # Panics
+    ///
+    /// If they are more than [`Renderable::streamed_bytes`] announced.
+    #[inline]
+    pub fn stream<T: bytemuck::Pod>(&mut self, items: impl ExactSizeIterator<Item = T>) {
+        self.indirect.stream(self.pass, 1, items);
+    }
+
+    /// Draws `items` instances for each of the objects that are `instances` of the run. So one object
+    /// can be many cards or lines, with their own attributes in an instance-step buffer. A run that
+    /// does this cannot also draw in another way.
+    ///
+    /// # Panics
+    ///
+    /// As [`stream`](Self::stream) does.
+    pub fn draw_items(&mut self, vertices: Range<u32>, instances: Range<u32>, items: u32) {
+        for instance in instances.filter(|_| items > 0) {
+            self.indirect.stream(self.pass, 0, std::iter::repeat_n(self.objects[instance as usize], items as usize));
+            self.pass.draw(vertices.clone(), 0..items);
+            self.has_drawn_items = true;
+        }
+    }
+
     /// Each shape to draw, with its instances.
     pub fn draws(&self) -> impl ExactSizeIterator<Item = (Shape, Range<u32>)> + use<'a> {
         self.draws.iter().map(|draw| (draw.shape, draw.instances()))

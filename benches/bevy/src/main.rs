@@ -1,5 +1,6 @@
 //! Draws a workload with Bevy, headless, and prints its frame times.
 
+mod crowd;
 mod device;
 mod scene;
 
@@ -7,6 +8,7 @@ use std::error::Error;
 use std::time::Instant;
 
 use bevy::app::{TaskPoolOptions, TaskPoolThreadAssignmentPolicy};
+use bevy::asset::UnapprovedPathMode;
 use bevy::prelude::*;
 use bevy::render::RenderPlugin;
 use bevy::render::renderer::RenderDevice;
@@ -41,9 +43,14 @@ fn main() -> Result<(), Box<dyn Error>> {
     let started = Instant::now();
     let Flags { mode, scene, run } = Flags::parse();
     let mut app = app(&run)?;
-    let target = scene::install(&mut app, scene.workload(), mode, UVec2::new(run.width, run.height));
+    let crowd = scene.crowd();
+    let target = scene::install(&mut app, scene.workload(), crowd.is_none(), mode, UVec2::new(run.width, run.height));
     app.finish();
     app.cleanup();
+    if let Some(crowd) = &crowd {
+        app.insert_resource(scene::Frame(0));
+        crowd::install(&mut app, crowd)?;
+    }
 
     let device = app.world().resource::<RenderDevice>().clone();
     let timed = run.timed_frames();
@@ -102,6 +109,7 @@ fn app(run: &RunFlags) -> Result<App, Box<dyn Error>> {
     app.add_plugins(
         DefaultPlugins
             .set(TaskPoolPlugin { task_pool_options: TaskPoolOptions { compute, ..default() } })
+            .set(AssetPlugin { unapproved_path_mode: UnapprovedPathMode::Allow, ..default() })
             .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
             .set(RenderPlugin { render_creation, synchronous_pipeline_compilation: true, ..default() }),
     );

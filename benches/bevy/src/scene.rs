@@ -31,8 +31,9 @@ struct Population {
 }
 
 /// Adds the workload to `app`, and returns the image that it is drawn into.
-pub fn install(app: &mut App, workload: Workload, mode: Mode, size: UVec2) -> Handle<Image> {
-    app.insert_resource(mode).add_systems(Update, ((churn, move_objects).chain(), move_camera));
+pub fn install(app: &mut App, workload: Workload, has_boxes: bool, mode: Mode, size: UVec2) -> Handle<Image> {
+    app.insert_resource(mode)
+        .add_systems(Update, ((churn.run_if(move || has_boxes), move_objects).chain(), move_camera));
     let world = app.world_mut();
     let population = Population::new(world, workload);
     world.insert_resource(population);

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::value_parser;
 
-use crate::{Layout, Workload};
+use crate::{Crowd, Layout, Workload};
 
 /// The named workloads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -93,6 +93,12 @@ pub struct SceneFlags {
     /// Shadow-casting spot lights [default: 0]
     #[arg(long)]
     spots: Option<u32>,
+    /// Make each object an animated copy of this glTF file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["preset", "meshes", "materials", "textures", "moving", "transparent", "churn"])]
+    model: Option<PathBuf>,
+    /// What the model's size is multiplied by [default: 1]
+    #[arg(long, requires = "model")]
+    model_scale: Option<f32>,
     /// Varies every random choice [default: 1]
     #[arg(long)]
     seed: Option<u64>,
@@ -102,6 +108,11 @@ impl SceneFlags {
     /// Whether no scene flag was given.
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
+    }
+
+    /// The copies of a model that take the place of the boxes, if any do.
+    pub fn crowd(&self) -> Option<Crowd> {
+        Some(Crowd { model: self.model.clone()?, scale: self.model_scale.unwrap_or(1.0), workload: self.workload() })
     }
 
     /// The scene that the flags describe.

@@ -16,6 +16,24 @@ pub struct Frustum {
     planes: [Plane; 6],
 }
 
+/// One of the six planes of a frustum, as they lie under reversed depth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum FrustumPlane {
+    Left,
+    Right,
+    Bottom,
+    Top,
+    Far,
+    Near,
+}
+
+impl std::fmt::Display for FrustumPlane {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(["left", "right", "bottom", "top", "far", "near"][*self as usize])
+    }
+}
+
 /// Keeps the points where `normal · point + offset >= 0`.
 #[derive(Clone, Copy, Debug)]
 struct Plane {
@@ -34,6 +52,14 @@ impl Frustum {
     pub fn relative_to(eye: Vec3, clip_from_relative: Mat4) -> Self {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| clip_from_relative.row(row).as_dvec4());
         Self { planes: [w + x, w - x, w + y, w - y, z, w - z].map(|plane| Plane::new(plane, eye.as_dvec3())) }
+    }
+
+    /// A plane that `bounds` lie wholly outside. What is behind the eye is outside the near one.
+    pub fn rejecting_plane(&self, bounds: &Aabb) -> Option<FrustumPlane> {
+        use FrustumPlane::*;
+        [Near, Far, Left, Right, Bottom, Top]
+            .into_iter()
+            .find(|&plane| !self.planes[plane as usize].keeps_part_of(bounds))
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ mod sphere;
 
 use fearless_simd::Level;
 
-pub use frustum::Frustum;
+pub use frustum::{Frustum, FrustumPlane};
 pub use sphere::Sphere;
 
 use crate::{Aabb, Boxes, set_bits};

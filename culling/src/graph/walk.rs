@@ -11,7 +11,7 @@ use super::SpatialGraph;
 use super::cluster::{Cluster, ClusterId};
 use super::tree::{Child, NodeId};
 use crate::bounds::block_lanes;
-use crate::{Boxes, Culler, ItemId, Layers, OpenTests, set_bits};
+use crate::{Aabb, Boxes, Culler, ItemId, Layers, OpenTests, set_bits};
 
 /// The clusters that are worth waking another thread for.
 const CLUSTERS_PER_PART: usize = 128;
@@ -80,6 +80,13 @@ impl SpatialGraph {
         let mut parts = vec![Vec::new(); rayon::current_num_threads()];
         self.walk(culler, layers, &mut WalkScratch::default(), &mut parts, |part, seen| part.extend(seen.ids()));
         parts.concat()
+    }
+
+    /// The bounds of the clusters that a walk with `culler` looks into.
+    pub fn cluster_bounds(&self, culler: &dyn Culler, layers: Layers) -> impl Iterator<Item = Aabb> {
+        let mut candidates = Vec::new();
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut candidates);
+        candidates.into_iter().map(|(cluster, _)| self.tree.extent(cluster).bounds).filter(Aabb::is_valid)
     }
 
     /// Calls `visit`, in parallel, for each cluster with items on `layers` that `culler` sees.

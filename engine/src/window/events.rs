@@ -9,10 +9,11 @@ use winit::event_loop::{ActiveEventLoop, EventLoop};
 use winit::platform::pump_events::{EventLoopExtPumpEvents, PumpStatus};
 use winit::window::{Window, WindowAttributes, WindowId};
 
-use super::{IDLE, Input, WindowError};
+use super::{IDLE, WindowError};
 
 pub(super) struct Events {
-    pub(super) input: Input,
+    /// Those since the last frame.
+    pub(super) pending: Vec<WindowEvent>,
     event_loop: EventLoop<()>,
     /// winit makes windows only from inside its loop, so the wish and the result wait here.
     to_open: Option<WindowAttributes>,
@@ -21,7 +22,7 @@ pub(super) struct Events {
 }
 
 struct Handler<'a> {
-    input: &'a mut Input,
+    pending: &'a mut Vec<WindowEvent>,
     to_open: &'a mut Option<WindowAttributes>,
     opened: &'a mut Option<Result<Window, OsError>>,
     is_closed: &'a mut bool,
@@ -30,7 +31,7 @@ struct Handler<'a> {
 impl Events {
     pub(super) fn open(event_loop: EventLoop<()>, attributes: WindowAttributes) -> Result<(Self, Window), WindowError> {
         let mut events =
-            Self { input: Input::default(), event_loop, to_open: Some(attributes), opened: None, is_closed: false };
+            Self { pending: Vec::new(), event_loop, to_open: Some(attributes), opened: None, is_closed: false };
         while events.pump(IDLE) {
             if let Some(window) = events.opened.take() {
                 return Ok((events, window?));
@@ -41,8 +42,8 @@ impl Events {
 
     /// Handles the events that come within `patience`. Returns whether the window is still wanted.
     pub(super) fn pump(&mut self, patience: Duration) -> bool {
-        let Self { input, event_loop, to_open, opened, is_closed } = self;
-        let status = event_loop.pump_app_events(Some(patience), &mut Handler { input, to_open, opened, is_closed });
+        let Self { pending, event_loop, to_open, opened, is_closed } = self;
+        let status = event_loop.pump_app_events(Some(patience), &mut Handler { pending, to_open, opened, is_closed });
         matches!(status, PumpStatus::Continue) && !self.is_closed
     }
 }
@@ -56,6 +57,6 @@ impl ApplicationHandler for Handler<'_> {
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         *self.is_closed |= matches!(event, WindowEvent::CloseRequested | WindowEvent::Destroyed);
-        self.input.observe(&event);
+        self.pending.push(event);
     }
 }

@@ -1,4 +1,4 @@
-//! A window, and the loop that draws into it.
+//! A window, its input and cameras. Each is a plugin of an [`App`], and also serves a loop of your own:
 //!
 //! ```no_run
 //! use renderq::glam::{Affine3A, Vec3};
@@ -13,36 +13,33 @@
 //!     scene.insert(Object::new(cube, white, Affine3A::IDENTITY))?;
 //!
 //!     let mut process = RenderingProcess::forward(&window.gpu().device);
-//!     let mut eye = FlyCamera::new(Camera::looking_at(Vec3::new(2.0, 2.0, 3.0), Vec3::ZERO));
+//!     let (mut camera, mut pilot) = (Camera::looking_at(Vec3::splat(2.0), Vec3::ZERO), FlyCamera::default());
 //!     while let Some(frame) = window.next_frame()? {
-//!         eye.steer(frame.input());
-//!         process.render(&mut scene, &[View::new(eye.camera, frame.target())])?;
+//!         pilot.steer(&mut camera, frame.input());
+//!         process.render(&mut scene, &[View::new(camera, frame.target())])?;
 //!         frame.present();
 //!     }
 //!     Ok(())
 //! }
 //! ```
 
+mod cameras;
 mod events;
-mod fly_camera;
 mod input;
-#[cfg(feature = "png")]
-mod preview;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wgpu::CurrentSurfaceTexture;
 pub use winit;
 use winit::dpi::PhysicalSize;
+use winit::event::WindowEvent;
 use winit::event_loop::EventLoop;
 
-pub use fly_camera::FlyCamera;
+pub use cameras::{FlyCamera, OrbitCamera};
 pub use input::Input;
-#[cfg(feature = "png")]
-pub use preview::preview;
 
-use crate::{Gpu, GpuError, Target};
+use crate::{App, Failure, Gpu, GpuError, Phase, Plugin, Target};
 use events::Events;
 
 /// How long to wait for events while there is nothing to draw into.
@@ -73,7 +70,11 @@ pub enum WindowError {
 }
 
 /// A window with a device that can draw into it. A program can open one, on its main thread.
+///
+/// As a plugin it sends winit's `WindowEvent`s, makes the app go by the clock, and ends it when closed.
 pub struct Window {
+    /// While an app draws a frame: its picture, and the screen that the app has between frames.
+    lent: Option<(wgpu::SurfaceTexture, Target)>,
     surface: wgpu::Surface<'static>,
     /// The size that the surface is configured for, while that configuration holds.
     configured: Option<PhysicalSize<u32>>,
@@ -81,6 +82,8 @@ pub struct Window {
     gpu: Gpu,
     window: Arc<winit::window::Window>,
     events: Events,
+    input: Input,
+    frame_began: Option<Instant>,
 }
 
 impl Window {
@@ -95,7 +98,8 @@ impl Window {
         let (events, window) = Events::open(event_loop, attributes)?;
         let window = Arc::new(window);
         let surface = instance.create_surface(window.clone())?;
-        Ok(Self { gpu: Gpu::open(&instance, Some(&surface))?, surface, configured: None, instance, window, events })
+        let (gpu, (lent, configured, input, frame_began)) = (Gpu::open(&instance, Some(&surface))?, Default::default());
+        Ok(Self { lent, surface, configured, instance, gpu, window, events, input, frame_began })
     }
 
     /// The device.
@@ -111,15 +115,29 @@ impl Window {
     /// Handles events and waits for something to draw into. Returns `None` once the user has closed
     /// the window. While it is minimised or hidden, this does not return.
     pub fn next_frame(&mut self) -> Result<Option<Frame<'_>>, WindowError> {
-        self.events.input.begin_frame();
+        self.events.pending.clear();
+        let (texture, now) = (self.wait()?, Instant::now());
+        self.input.end_frame();
+        self.input.set_elapsed(self.frame_began.replace(now).map_or(Duration::ZERO, |before| now - before));
+        self.events.pending.iter().for_each(|event| self.input.observe(event));
+        Ok(texture.map(|texture| Frame { window: self, texture }))
+    }
+
+    fn wait(&mut self) -> Result<Option<wgpu::SurfaceTexture>, WindowError> {
         let mut patience = Duration::ZERO;
         while self.events.pump(patience) {
             if let Some(texture) = self.acquire()? {
-                return Ok(Some(Frame { window: self, texture }));
+                return Ok(Some(texture));
             }
             patience = IDLE;
         }
         Ok(None)
+    }
+
+    fn present(&self, texture: wgpu::SurfaceTexture) {
+        let _span = tracing::info_span!("present").entered();
+        self.window.pre_present_notify();
+        self.gpu.queue.present(texture);
     }
 
     fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, WindowError> {
@@ -158,6 +176,47 @@ impl Window {
     }
 }
 
+impl Plugin for Window {
+    fn gpu(&self) -> Option<Gpu> {
+        Some(self.gpu.clone())
+    }
+
+    fn phases(&self) -> &'static [Phase] {
+        &[Phase::Begin, Phase::End]
+    }
+
+    fn set_up(&mut self, app: &mut App) -> Result<(), Failure> {
+        if app.gpu.device != self.gpu.device {
+            return Err("a window must be given to the builder, so that the app runs on its device".into());
+        }
+        let PhysicalSize { width, height } = self.window.inner_size();
+        app.set_screen(Target::offscreen(&self.gpu.device, width.max(1), height.max(1))?);
+        app.fixed_step = None;
+        Ok(())
+    }
+
+    fn update(&mut self, app: &mut App) -> Result<(), Failure> {
+        // At the beginning of a frame, there is one only if the last frame failed.
+        if let Some((texture, own_screen)) = self.lent.take() {
+            app.set_screen(own_screen);
+            self.present(texture);
+        }
+        if app.phase() == Phase::Begin {
+            self.lent = self.wait()?.map(|texture| (texture, app.screen.clone()));
+            match &self.lent {
+                Some((texture, _)) => app.set_screen(target_of(texture)),
+                None => app.exit(),
+            }
+            self.events.pending.drain(..).for_each(|event| app.send(event));
+        }
+        Ok(())
+    }
+}
+
+fn target_of(texture: &wgpu::SurfaceTexture) -> Target {
+    Target::new(&texture.texture.create_view(&Default::default()))
+}
+
 /// The window's next picture. Draw into its [target](Self::target), and then present it.
 #[must_use = "nothing is shown until the frame is presented"]
 pub struct Frame<'a> {
@@ -168,20 +227,22 @@ pub struct Frame<'a> {
 impl Frame<'_> {
     /// What to draw into. Keep it no longer than the frame.
     pub fn target(&self) -> Target {
-        Target::new(&self.texture.texture.create_view(&Default::default()))
+        target_of(&self.texture)
     }
 
     /// What the user has done since the last frame.
     pub fn input(&self) -> &Input {
-        &self.window.events.input
+        &self.window.input
+    }
+
+    /// The same as winit's events.
+    pub fn events(&self) -> &[WindowEvent] {
+        &self.window.events.pending
     }
 
     /// Shows the picture.
     pub fn present(self) {
-        let span = tracing::info_span!("present").entered();
-        self.window.window.pre_present_notify();
-        self.window.gpu.queue.present(self.texture);
-        drop(span);
+        self.window.present(self.texture);
         crate::profiling::mark_frame();
     }
 }

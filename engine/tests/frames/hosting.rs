@@ -99,7 +99,7 @@ fn one_frame_draws_views_of_other_sizes_formats_and_layers() {
         let shown = scaled(size * (2 - mip_level) as f32, size * (2 - mip_level) as f32, 1.0);
         let sampler = Sampler { mipmaps: (mip_level > 0).then_some(wgpu::FilterMode::Nearest), ..Default::default() };
         stage.pane(
-            StandardMaterial { base_color_map: Some(TextureBinding { texture: feed, sampler }), ..unlit(WHITE) },
+            StandardMaterial { base_color_map: Some(TextureBinding { sampler, ..feed.into() }), ..unlit(WHITE) },
             shown,
         );
 

@@ -170,7 +170,7 @@ fn a_fine_pattern_seen_from_afar_averages_out() {
     // Without filtering inside a level, only the mipmaps can make it grey.
     let sampler = Sampler { minify: wgpu::FilterMode::Nearest, ..Default::default() };
     stage.pane(
-        StandardMaterial { base_color_map: Some(TextureBinding { texture, sampler }), ..unlit(WHITE) },
+        StandardMaterial { base_color_map: Some(TextureBinding { sampler, ..texture.into() }), ..unlit(WHITE) },
         scaled(3.3, 3.3, 1.0),
     );
     let picture = stage.picture();

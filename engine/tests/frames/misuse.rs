@@ -102,7 +102,7 @@ fn bad_meshes_are_refused_by_every_way_in() {
             MeshData { indices: vec![0, 0, 0], ..Default::default() },
             MeshError::IndexOutOfRange { index: 0, vertices: 0 },
         ),
-        (MeshData { indices: vec![0, 1], ..good() }, MeshError::PartialTriangle(2)),
+        (MeshData { indices: vec![0, 1], ..good() }, MeshError::PartialPrimitive(2)),
         (
             MeshData { uvs: vec![Vec2::ZERO], ..good() },
             MeshError::AttributeCount { attribute: "UVs", found: 1, vertices: 4 },

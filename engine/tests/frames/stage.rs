@@ -68,7 +68,7 @@ impl Stage {
     pub(crate) fn strip(&mut self, space: ColorSpace, texels: &[[u8; 4]]) -> Option<TextureBinding> {
         let data = TextureData::new(texels.len() as u32, 1, space, texels.as_flattened()).unwrap();
         let sampler = Sampler { magnify: wgpu::FilterMode::Nearest, ..Default::default() };
-        Some(TextureBinding { texture: self.scene.add_texture(&data).unwrap(), sampler })
+        Some(TextureBinding { sampler, ..self.scene.add_texture(&data).unwrap().into() })
     }
 
     pub(crate) fn place(

@@ -17,6 +17,8 @@ impl Purpose {
     pub const GBUFFER: Self = Self("G-buffer");
     /// The motion since the previous frame, as `renderq::view::screen_velocity` gives it.
     pub const VELOCITY: Self = Self("velocity");
+    /// The object's number plus 1, in the 24 bits of red, green and blue, for finding what a pixel shows.
+    pub const PICK: Self = Self("pick");
     /// How far to shift what is seen behind the object, as a share of the screen. Shifts add up.
     pub const DISTORTION: Self = Self("distortion");
 }

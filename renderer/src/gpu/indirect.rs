@@ -1,4 +1,4 @@
-//! Turns a run of indexed draws into one multi-draw, where that is faster.
+//! Turns a run of indexed draws into one multi-draw, where that is faster, and streams vertices.
 
 use wgpu::util::DrawIndexedIndirectArgs as Arguments;
 
@@ -12,6 +12,7 @@ pub(crate) struct IndirectWriter<'a> {
     pub(crate) memory: wgpu::WriteOnly<'a, [u8]>,
     pub(crate) buffer: &'a wgpu::Buffer,
     pub(crate) offset: u64,
+    pub(crate) multi_draw: bool,
     /// How many draws it has written.
     pub(crate) written: usize,
 }
@@ -35,11 +36,34 @@ impl IndirectWriter<'_> {
         Self::bytes_for(draws) + runs.min(draws / FEWEST_DRAWS) * COUNT_BYTES
     }
 
+    /// Writes `items`, and sets them as a vertex buffer.
+    #[inline]
+    pub(crate) fn stream<T: bytemuck::Pod>(
+        &mut self,
+        pass: &mut wgpu::RenderPass<'_>,
+        slot: u32,
+        items: impl ExactSizeIterator<Item = T>,
+    ) {
+        const { assert!(size_of::<T>().is_multiple_of(4), "a vertex is a whole number of words") };
+        let bytes = items.len() * size_of::<T>();
+        let mut memory = self.memory.split_off(..bytes).expect("a renderable streams more than its `streamed_bytes`");
+        for item in items {
+            memory
+                .split_off(..size_of::<T>())
+                .expect("the items were counted")
+                .copy_from_slice(bytemuck::bytes_of(&item));
+        }
+        if bytes > 0 {
+            pass.set_vertex_buffer(slot, self.buffer.slice(self.offset..self.offset + bytes as u64));
+        }
+        self.offset += bytes as u64;
+    }
+
     /// Draws directly if there are few draws or there is no memory for them.
     #[inline]
     pub(crate) fn draw(&mut self, pass: &mut wgpu::RenderPass<'_>, draws: impl ExactSizeIterator<Item = Arguments>) {
         let (count, bytes) = (draws.len() as u32, Self::bytes_for(draws.len()));
-        if bytes == 0 || bytes > self.memory.len() {
+        if !self.multi_draw || bytes == 0 || bytes > self.memory.len() {
             for draw in draws {
                 let instances = draw.first_instance..draw.first_instance + draw.instance_count;
                 pass.draw_indexed(draw.first_index..draw.first_index + draw.index_count, draw.base_vertex, instances);

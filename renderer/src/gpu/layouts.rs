@@ -3,9 +3,9 @@
 //! | Group | Holds | Storage buffers | Textures |
 //! |---|---|---|---|
 //! | 0 | the view, and the pass's inputs | fragment 4 in the standard passes | 4, and 7 if translucent |
-//! | 1 | the object and material tables | vertex 6, fragment 1 | |
+//! | 1 | the object and material tables | vertex 6, fragment 2 | vertex 1 |
 //! | 2 | a material's textures | | 8 |
-//! | 3 | an effect's own | left: vertex 2, fragment 3 | left: 4, or 1 |
+//! | 3 | an effect's own | left: vertex 2, fragment 2 | left: 4, or 1 |
 //!
 //! wgpu treats layouts with equal entries as one, so each owner makes its own.
 
@@ -32,7 +32,12 @@ pub(crate) fn view(device: &wgpu::Device, inputs: &Bindings) -> wgpu::BindGroupL
 
 pub(crate) fn tables(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let (object, material) = (ShaderStages::VERTEX, ShaderStages::VERTEX_FRAGMENT);
-    layout(device, "tables", [object, object, object, object, material, object].map(|stages| (stages, storage(true))))
+    let buffers =
+        [object, object, object, object, material, object, ShaderStages::FRAGMENT].map(|it| (it, storage(true)));
+    let (sample_type, view_dimension) =
+        (wgpu::TextureSampleType::Float { filterable: false }, wgpu::TextureViewDimension::D2);
+    let morphs = (object, BindingType::Texture { sample_type, view_dimension, multisampled: false });
+    layout(device, "tables", buffers.into_iter().chain([morphs]))
 }
 
 pub(crate) fn material_textures(device: &wgpu::Device) -> wgpu::BindGroupLayout {

@@ -22,7 +22,7 @@ pub(crate) use staging::Staging;
 pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
     let offered = adapter.limits();
     wgpu::DeviceDescriptor {
-        required_features: adapter.features() & IndirectWriter::FEATURES,
+        required_features: adapter.features() & (IndirectWriter::FEATURES | wgpu::Features::TIMESTAMP_QUERY),
         required_limits: wgpu::Limits {
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,

@@ -1,7 +1,9 @@
-//! Triangle meshes: as the game gives them, and as the device holds them.
+//! Meshes: as the game gives them, and as the device holds them.
 
 mod page;
 mod shapes;
+
+use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
@@ -9,12 +11,28 @@ use half::f16;
 pub(crate) use page::MeshPage;
 
 use crate::error::in_range;
-use crate::{Aabb, MeshError};
+use crate::pose::Rig;
+use crate::{Aabb, Influence, MeshError, MorphTarget};
 
-/// A list of triangles that wind anticlockwise, seen from the front.
+/// No device has room for more, so a mesh that has is refused before they are packed.
+const MOST_MORPH_TEXELS: usize = 1 << 26;
+
+/// What a mesh's corners make.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Topology {
+    /// Each three a triangle, which winds anticlockwise seen from the front.
+    #[default]
+    Triangles,
+    /// Each two a line, one pixel wide.
+    Lines,
+    /// Each a point of one pixel.
+    Points,
+}
+
+/// A list of triangles, lines or points.
 ///
-/// Each attribute but `positions` may be empty. Shaders find them at locations 1 to 9, in the
-/// order below.
+/// Each attribute but `positions` may be empty. Shaders find those up to `extras` at locations 1 to 9,
+/// in the order below.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MeshData {
     /// The vertices.
@@ -29,8 +47,35 @@ pub struct MeshData {
     pub colors: Vec<Vec4>,
     /// Up to four further attributes, for the game's own shaders.
     pub extras: Vec<Vec<Vec4>>,
-    /// Three for each triangle. Without them, the vertices are taken in order.
+    /// A second set of texture coordinates, at location 13.
+    pub second_uvs: Vec<Vec2>,
+    /// The joints that move each vertex, under an object's [pose](crate::Object::pose).
+    pub skin: Vec<Influence>,
+    /// Shapes that a pose's weights blend in, before its joints move them.
+    pub morph_targets: Vec<MorphTarget>,
+    /// The corners. Without them, the vertices are taken in order.
     pub indices: Vec<u32>,
+    /// What they make.
+    pub topology: Topology,
+}
+
+/// What only some meshes have. `pose.wesl` explains `morphs`.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Rarities {
+    joints: [u16; 4],
+    weights: [u16; 4],
+    morphs: [u32; 2],
+    second_uv: Vec2,
+}
+
+/// What all the meshes of a page have in common.
+#[derive(Clone, Copy, PartialEq)]
+struct Class {
+    extras: usize,
+    is_posable: bool,
+    has_second_uvs: bool,
+    topology: Topology,
 }
 
 /// All of a vertex but its position, which passes that draw only depth read alone.
@@ -50,8 +95,13 @@ pub(crate) struct PackedMesh {
     positions: Vec<Vec3>,
     attributes: Vec<Attributes>,
     extras: Vec<Vec<Vec4>>,
+    rarities: Vec<Rarities>,
     indices: Vec<u32>,
     bounds: Aabb,
+    class: Class,
+    /// By vertex, then by target: the offsets of its position, and perhaps its normal and tangent.
+    pub(crate) morph_texels: Vec<Vec4>,
+    pub(crate) rig: Option<Arc<Rig>>,
 }
 
 impl MeshData {
@@ -69,8 +119,13 @@ impl MeshData {
                 color: color.to_array().map(f16::from_f32),
             }
         };
-        let vertices = self.positions.len();
+        let (vertices, rig) = (self.positions.len(), Rig::of(self).map(Arc::new));
+        let (is_posable, has_second_uvs) = (rig.is_some(), !self.second_uvs.is_empty());
         Ok(PackedMesh {
+            rarities: (0..if is_posable || has_second_uvs { vertices } else { 0 }).map(self.rarities()).collect(),
+            class: Class { extras: self.extras.len(), is_posable, has_second_uvs, topology: self.topology },
+            morph_texels: self.morph_texels(),
+            rig,
             positions: self.positions.clone(),
             attributes: (0..vertices).map(attributes).collect(),
             extras: self
@@ -81,6 +136,55 @@ impl MeshData {
             indices: if self.indices.is_empty() { (0..vertices as u32).collect() } else { self.indices.clone() },
             bounds: Aabb::around(self.positions.iter().copied()).unwrap_or(Aabb::from_min_max(Vec3::ZERO, Vec3::ZERO)),
         })
+    }
+
+    /// How many of position, normal and tangent the morph targets have offsets for.
+    fn texels_per_target(&self) -> usize {
+        let count = |target: &MorphTarget| {
+            if target.tangents.is_empty() { 1 + usize::from(!target.normals.is_empty()) } else { 3 }
+        };
+        self.morph_targets.iter().map(count).max().unwrap_or(0)
+    }
+
+    fn morph_texels(&self) -> Vec<Vec4> {
+        let per_target = self.texels_per_target();
+        let lists = self
+            .morph_targets
+            .iter()
+            .flat_map(|it| [&it.positions, &it.normals, &it.tangents].into_iter().take(per_target));
+        let of_vertex =
+            |vertex| lists.clone().map(move |list| list.get(vertex).map_or(Vec4::ZERO, |it: &Vec3| it.extend(0.0)));
+        (0..self.positions.len()).flat_map(of_vertex).collect()
+    }
+
+    fn rarities(&self) -> impl Fn(usize) -> Rarities {
+        let (targets, per_target) = (self.morph_targets.len(), self.texels_per_target());
+        move |vertex| {
+            let Influence { joints, weights } = self.skin.get(vertex).copied().unwrap_or_default();
+            let weights = Vec4::from(weights).max(Vec4::ZERO);
+            let weights =
+                (weights / weights.element_sum() * f32::from(u16::MAX)).round().to_array().map(|it| it as u16);
+            Rarities {
+                // A joint that does not count need not exist.
+                joints: std::array::from_fn(|slot| if weights[slot] > 0 { joints[slot] } else { 0 }),
+                weights,
+                morphs: [vertex * targets * per_target, targets | per_target << 16].map(|it| it as u32),
+                second_uv: self.second_uvs.get(vertex).copied().unwrap_or_default(),
+            }
+        }
+    }
+
+    fn check_posing(&self) -> Result<(), MeshError> {
+        let (vertices, targets) = (self.positions.len(), self.morph_targets.len());
+        let weights: Vec<_> = self.skin.iter().map(|influence| influence.weights).collect();
+        check_attribute("joint weights", &weights, vertices)?;
+        if targets > u16::MAX.into() {
+            return Err(MeshError::TooManyTargets(targets));
+        } else if vertices * targets * self.texels_per_target() > MOST_MORPH_TEXELS {
+            return Err(MeshError::MorphsFull(MOST_MORPH_TEXELS as u64));
+        }
+        let mut lists = self.morph_targets.iter().flat_map(|it| [&it.positions, &it.normals, &it.tangents]);
+        lists.try_for_each(|list| check_attribute("morph offsets", list, vertices))
     }
 
     fn check(&self, largest_buffer: u64) -> Result<(), MeshError> {
@@ -96,6 +200,8 @@ impl MeshData {
         check_attribute("tangents", &self.tangents, vertices)?;
         check_attribute("UVs", &self.uvs, vertices)?;
         check_attribute("colours", &self.colors, vertices)?;
+        check_attribute("second UVs", &self.second_uvs, vertices)?;
+        self.check_posing()?;
         if self.extras.len() > page::MOST_EXTRAS {
             return Err(MeshError::TooManyExtras(self.extras.len()));
         }
@@ -103,7 +209,12 @@ impl MeshData {
         if let Some(&index) = self.indices.iter().find(|&&index| index as usize >= vertices) {
             return Err(MeshError::IndexOutOfRange { index, vertices });
         }
-        if corners.is_multiple_of(3) { Ok(()) } else { Err(MeshError::PartialTriangle(corners)) }
+        let per_primitive = match self.topology {
+            Topology::Triangles => 3,
+            Topology::Lines => 2,
+            Topology::Points => 1,
+        };
+        if corners.is_multiple_of(per_primitive) { Ok(()) } else { Err(MeshError::PartialPrimitive(corners)) }
     }
 }
 

@@ -6,7 +6,7 @@ use glam::{Vec3, Vec4};
 use range_alloc::RangeAllocator;
 use wgpu::BufferUsages;
 
-use super::{Attributes, PackedMesh};
+use super::{Attributes, Class, PackedMesh, Rarities, Topology};
 use crate::handle::grown_to;
 use crate::{Aabb, DrawRun, IndexedShape, Renderable, Shape, VertexLayout, gpu};
 
@@ -17,37 +17,42 @@ const INDICES_PER_VERTEX: u32 = 6;
 
 pub(super) const MOST_EXTRAS: usize = 4;
 
-const fn extra(attributes: &'static [wgpu::VertexAttribute]) -> wgpu::VertexBufferLayout<'static> {
+const fn buffer<T>(attributes: &'static [wgpu::VertexAttribute]) -> wgpu::VertexBufferLayout<'static> {
     wgpu::VertexBufferLayout {
-        array_stride: size_of::<Vec4>() as u64,
+        array_stride: size_of::<T>() as u64,
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes,
     }
 }
 
-const BUFFERS: &[wgpu::VertexBufferLayout<'static>] = &[
-    wgpu::VertexBufferLayout {
-        array_stride: size_of::<Vec3>() as u64,
-        step_mode: wgpu::VertexStepMode::Vertex,
-        attributes: &wgpu::vertex_attr_array![1 => Float32x3],
-    },
-    wgpu::VertexBufferLayout {
-        array_stride: size_of::<Attributes>() as u64,
-        step_mode: wgpu::VertexStepMode::Vertex,
-        attributes: &wgpu::vertex_attr_array![2 => Snorm16x4, 3 => Snorm16x4, 4 => Float32x2, 5 => Float16x4],
-    },
-    extra(&wgpu::vertex_attr_array![6 => Float32x4]),
-    extra(&wgpu::vertex_attr_array![7 => Float32x4]),
-    extra(&wgpu::vertex_attr_array![8 => Float32x4]),
-    extra(&wgpu::vertex_attr_array![9 => Float32x4]),
+const RARITIES: &[wgpu::VertexAttribute] =
+    &wgpu::vertex_attr_array![10 => Uint16x4, 11 => Unorm16x4, 12 => Uint32x2, 13 => Float32x2];
+const EXTRAS: [wgpu::VertexBufferLayout<'static>; MOST_EXTRAS] = [
+    buffer::<Vec4>(&wgpu::vertex_attr_array![6 => Float32x4]),
+    buffer::<Vec4>(&wgpu::vertex_attr_array![7 => Float32x4]),
+    buffer::<Vec4>(&wgpu::vertex_attr_array![8 => Float32x4]),
+    buffer::<Vec4>(&wgpu::vertex_attr_array![9 => Float32x4]),
 ];
+
+impl Class {
+    fn buffers(self) -> Vec<wgpu::VertexBufferLayout<'static>> {
+        const ALWAYS: [wgpu::VertexBufferLayout<'static>; 2] = [
+            buffer::<Vec3>(&wgpu::vertex_attr_array![1 => Float32x3]),
+            buffer::<Attributes>(
+                &wgpu::vertex_attr_array![2 => Snorm16x4, 3 => Snorm16x4, 4 => Float32x2, 5 => Float16x4],
+            ),
+        ];
+        let rarities = &RARITIES[if self.is_posable { 0 } else { 3 }..if self.has_second_uvs { 4 } else { 3 }];
+        let rarities = (!rarities.is_empty()).then(|| buffer::<Rarities>(rarities));
+        ALWAYS.into_iter().chain(EXTRAS.into_iter().take(self.extras)).chain(rarities).collect()
+    }
+}
 
 /// A page never grows, so nothing on the device ever has to move.
 pub(crate) struct MeshPage {
-    positions: wgpu::Buffer,
-    attributes: wgpu::Buffer,
-    /// All meshes of a page have as many.
-    extras: Vec<wgpu::Buffer>,
+    class: Class,
+    /// As its class lists them.
+    vertices: Vec<wgpu::Buffer>,
     indices: wgpu::Buffer,
     free_vertices: RangeAllocator<u32>,
     free_indices: RangeAllocator<u32>,
@@ -68,12 +73,9 @@ impl MeshPage {
             gpu::buffer(device, label, u64::from(count) * stride as u64, usage)
         };
         Self {
-            positions: buffer("mesh positions", vertices, size_of::<Vec3>(), BufferUsages::VERTEX),
-            attributes: buffer("mesh attributes", vertices, size_of::<Attributes>(), BufferUsages::VERTEX),
-            extras: mesh
-                .extras
-                .iter()
-                .map(|_| buffer("mesh extras", vertices, size_of::<Vec4>(), BufferUsages::VERTEX))
+            class: mesh.class,
+            vertices: (mesh.class.buffers().iter())
+                .map(|layout| buffer("mesh vertices", vertices, layout.array_stride as usize, BufferUsages::VERTEX))
                 .collect(),
             indices: buffer("mesh indices", indices, size_of::<u32>(), BufferUsages::INDEX),
             free_vertices: RangeAllocator::new(0..vertices),
@@ -88,9 +90,9 @@ impl MeshPage {
         self.free_vertices.initial_range().end.into()
     }
 
-    /// Stores `mesh` if there is room.
-    pub(crate) fn add(&mut self, queue: &wgpu::Queue, mesh: &PackedMesh) -> Option<Shape> {
-        if mesh.extras.len() != self.extras.len() {
+    /// Stores `mesh`, whose morph targets begin at a texel, if it is of this class and there is room.
+    pub(crate) fn add(&mut self, queue: &wgpu::Queue, mesh: &PackedMesh, morph_address: u32) -> Option<Shape> {
+        if mesh.class != self.class {
             return None;
         }
         let vertices = allocate(&mut self.free_vertices, mesh.positions.len())?;
@@ -98,9 +100,16 @@ impl MeshPage {
             free(&mut self.free_vertices, vertices);
             return None;
         };
-        write(queue, &self.positions, vertices.start, &mesh.positions);
-        write(queue, &self.attributes, vertices.start, &mesh.attributes);
-        self.extras.iter().zip(&mesh.extras).for_each(|(buffer, extra)| write(queue, buffer, vertices.start, extra));
+        let placed = |&it: &Rarities| Rarities { morphs: [it.morphs[0] + morph_address, it.morphs[1]], ..it };
+        write(queue, &self.vertices[0], vertices.start, &mesh.positions);
+        write(queue, &self.vertices[1], vertices.start, &mesh.attributes);
+        self.vertices[2..]
+            .iter()
+            .zip(&mesh.extras)
+            .for_each(|(buffer, extra)| write(queue, buffer, vertices.start, extra));
+        if let Some(buffer) = self.vertices.get(2 + self.class.extras) {
+            write(queue, buffer, vertices.start, &mesh.rarities.iter().map(placed).collect::<Vec<_>>());
+        }
         write(queue, &self.indices, indices.start, &mesh.indices);
 
         let shape = self.free_shapes.pop().unwrap_or(Shape(self.shapes.len() as u32));
@@ -123,7 +132,12 @@ impl Renderable for MeshPage {
     }
 
     fn layout(&self) -> VertexLayout {
-        VertexLayout { buffers: &BUFFERS[..BUFFERS.len() - MOST_EXTRAS + self.extras.len()], ..Default::default() }
+        let topology = match self.class.topology {
+            Topology::Triangles => wgpu::PrimitiveTopology::TriangleList,
+            Topology::Lines => wgpu::PrimitiveTopology::LineList,
+            Topology::Points => wgpu::PrimitiveTopology::PointList,
+        };
+        VertexLayout { buffers: self.class.buffers(), topology, strip_index_format: None }
     }
 
     fn bounds(&self, shape: Shape) -> Aabb {
@@ -131,9 +145,7 @@ impl Renderable for MeshPage {
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
-        pass.set_vertex_buffer(1, self.positions.slice(..));
-        pass.set_vertex_buffer(2, self.attributes.slice(..));
-        (3..).zip(&self.extras).for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
+        (1..).zip(&self.vertices).for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
     }
 

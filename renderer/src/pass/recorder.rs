@@ -31,6 +31,9 @@ pub(crate) struct RunSource<'a> {
     pub(crate) view_group: (&'a wgpu::BindGroup, u32),
     pub(crate) tables: &'a wgpu::BindGroup,
     pub(crate) instances: (&'a wgpu::Buffer, Range<u64>),
+    /// What that part of the buffer holds.
+    pub(crate) objects: &'a [u32],
+    pub(crate) lens: &'a crate::view::Lens,
 }
 
 /// The view that a pass is recording, and what its inputs and outputs are bound to.
@@ -117,7 +120,12 @@ impl<'a> PassRecorder<'a> {
             if previous.is_none_or(|previous| previous.renderable_handle != state.renderable_handle) {
                 state.renderable.bind(pass);
             }
-            state.renderable.draw(&mut DrawRun { pass, draws, indirect });
+            let mut run =
+                DrawRun { pass, draws, indirect, lens: source.lens, objects: source.objects, has_drawn_items: false };
+            state.renderable.draw(&mut run);
+            if run.has_drawn_items {
+                pass.set_vertex_buffer(0, source.instances.0.slice(source.instances.1.clone()));
+            }
             previous = Some(state);
         }
     }

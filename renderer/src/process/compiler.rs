@@ -78,6 +78,10 @@ impl Compiler {
         let mut program = Program::from_spec(spec, &self.edits);
         program.modules.push(("inputs", &inputs_module));
         program.features.extend(inputs.features().chain(variant.encodes_srgb.then(|| "ENCODES_SRGB".into())));
+        let optional = [(10, "POSABLE"), (13, "SECOND_UVS")].into_iter();
+        program
+            .features
+            .extend(optional.filter(|&(location, _)| variant.vertices.supplies(location)).map(|(_, flag)| flag.into()));
 
         let wgsl = program.link()?;
         // wgpu's places are in the linked text, so a fault in the code itself is looked for again.
@@ -101,7 +105,7 @@ impl Compiler {
                     own.as_ref(),
                 ],
                 module,
-                std::iter::once(&INSTANCE_BUFFER).chain(variant.vertices.buffers).cloned().map(Some).collect(),
+                std::iter::once(&INSTANCE_BUFFER).chain(&variant.vertices.buffers).cloned().map(Some).collect(),
             ),
             Subject::Screen => ([Some(view), None, None, None], &self.screen_triangle, Vec::new()),
         };

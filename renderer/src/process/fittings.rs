@@ -25,6 +25,7 @@ pub(super) struct Fittings {
 struct Measurements {
     bake: u64,
     target: Option<(UVec2, TextureFormat)>,
+    depth: Option<wgpu::TextureView>,
     frame_data: wgpu::Buffer,
     supplies: u64,
     owners: [u64; 2],
@@ -58,6 +59,7 @@ pub(super) struct Order<'a> {
     pub(super) constants: &'a wgpu::Buffer,
     pub(super) frame_data: &'a wgpu::Buffer,
     pub(super) target: &'a Target,
+    pub(super) depth: Option<&'a wgpu::TextureView>,
     pub(super) supplies: &'a Supplies,
     /// The numbers of the view, and of the one beneath it.
     pub(super) owners: [u64; 2],
@@ -91,6 +93,7 @@ impl Fitter {
         let wanted = Some(Measurements {
             bake: order.baked.number,
             target: order.baked.needs_fittings().then(|| (order.target.size(), order.target.format())),
+            depth: order.depth.cloned(),
             frame_data: order.frame_data.clone(),
             supplies: order.supplies.edition,
             owners: order.owners,
@@ -113,6 +116,9 @@ impl Fitter {
     fn texture(&mut self, image: &Image, order: &Order<'_>) -> Result<Option<Arc<Texture>>, FrameError> {
         let owner = match image.storage {
             Storage::None | Storage::Screen => return Ok(None),
+            Storage::Lent => {
+                return order.depth.map(|view| Texture::lent(view, image, order.target).map(Arc::new)).transpose();
+            }
             Storage::Shared(turn) => Owner::Shared(turn, image.format.is_none()),
             Storage::Persistent => {
                 Owner::View(order.owners[usize::from(image.is_shared_with_overlays)], image.name.clone())
@@ -164,8 +170,28 @@ impl Texture {
             sample_count: key.samples,
             ..gpu::texture_descriptor(name, key.size, key.format, usage)
         });
+        Self::of(&texture)
+    }
+
+    fn lent(view: &wgpu::TextureView, image: &Image, target: &Target) -> Result<Self, FrameError> {
+        let (texture, UVec2 { x: width, y: height }) = (view.texture(), image.size.pixels(target.size()));
+        let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
+        if (Some(texture.format()), texture.size(), texture.sample_count(), texture.mip_level_count())
+            == (image.format, size, image.samples, 1)
+            && texture.usage().contains(TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING)
+        {
+            return Ok(Self::of(texture));
+        }
+        let (format, samples) = (image.format.unwrap_or(target.format()), image.samples);
+        let cause = format!(
+            "the view's own needs {format:?}, {width}×{height}, {samples} sample(s), one level, RENDER_ATTACHMENT and TEXTURE_BINDING"
+        );
+        Err(FrameError::Resource { name: image.name.clone(), cause })
+    }
+
+    fn of(texture: &wgpu::Texture) -> Self {
         let aspect =
-            if key.format.has_depth_aspect() { wgpu::TextureAspect::DepthOnly } else { wgpu::TextureAspect::All };
+            if texture.format().has_depth_aspect() { wgpu::TextureAspect::DepthOnly } else { wgpu::TextureAspect::All };
         let sampled = texture.create_view(&wgpu::TextureViewDescriptor { aspect, ..Default::default() });
         Self { attachment: texture.create_view(&Default::default()), sampled }
     }

@@ -14,9 +14,9 @@ use crate::batch::{Batch, Bookmark, EffectId};
 use crate::handle::{SceneId, grown_to};
 use crate::material::BindingSetId;
 use crate::pass::DrawState;
-use crate::recipe::bake::{Selection, Setup};
+use crate::recipe::bake::{BakedPass, Selection, Setup};
 use crate::sort::{DrawKey, DrawKeys, StateId};
-use crate::{Effect, PipelineSpec, Purpose, RenderableHandle, Scene, ScreenDraw, Variant, VertexLayout};
+use crate::{Effect, PipelineSpec, Purpose, RenderableHandle, Scene, ScreenDraw, Variant, VertexLayout, View};
 
 /// What a table is for. Views that agree on all of it share one.
 #[derive(Clone, PartialEq, Eq)]
@@ -29,6 +29,11 @@ pub(super) struct Occasion {
 }
 
 impl Occasion {
+    pub(super) fn new(scene: &Scene, pass: &BakedPass, view: &View, view_is_mirrored: bool) -> Self {
+        let screen_format = pass.setup.colors.contains(&None).then_some(view.target.format());
+        Self { scene: scene.id, screen_format, view_is_mirrored, setup: pass.setup.clone() }
+    }
+
     pub(super) fn screen_pipeline(&self, draw: &ScreenDraw) -> PipelineKey {
         let mut spec = PipelineSpec {
             fragment: Some(draw.fragment),
@@ -66,15 +71,16 @@ impl Occasion {
         PipelineKey { spec, variant, subject, inputs: self.setup.inputs.clone() }
     }
 
-    /// What a batch's effect says when it is asked for `variant`.
-    fn ask(
+    /// What the pass draws a batch with, if it does.
+    pub(super) fn spec(
         &self,
         batch: &Batch,
-        mut variant: Variant,
-        pipelines: &mut Pipelines,
-        groups: &mut EffectGroups,
-    ) -> Option<Answer> {
-        let Selection { or_else, depth_bias, unless, priorities, .. } = self.setup.visit.as_ref()?;
+        mirrored: bool,
+        vertices: VertexLayout,
+    ) -> Option<(PipelineSpec, Variant)> {
+        let Selection { purpose, or_else, depth_bias, unless, priorities, .. } =
+            self.setup.visit.as_ref().filter(|visit| visit.step == batch.step)?;
+        let mut variant = self.variant(*purpose, mirrored, vertices);
         if unless.is_some_and(|purpose| batch.effect.pipeline(&Variant { purpose, ..variant.clone() }).is_some()) {
             return None;
         }
@@ -87,16 +93,26 @@ impl Occasion {
             spec.depth.bias.constant = spec.depth.bias.constant.saturating_add(depth_bias.constant);
             spec.depth.bias.slope_scale += depth_bias.slope_scale;
         }
+        Some((spec, variant))
+    }
+
+    fn answer(
+        &self,
+        batch: &Batch,
+        (mut spec, variant): (PipelineSpec, Variant),
+        pipelines: &mut Pipelines,
+        groups: &mut EffectGroups,
+    ) -> Answer {
         let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
         groups.owners.extend(group.as_ref().map(|_| Arc::downgrade(&batch.effect)));
-        Some(Answer {
+        Answer {
             // Taken out, since it makes no difference to the pipeline.
             priority: std::mem::take(&mut spec.priority),
             material_textures: spec.material_textures,
             changes_with_time: batch.effect.changes_with_time(variant.purpose),
             effect_group: group.map(|group| groups.groups.insert_full(group).0),
             pipeline: pipelines.number(self.pipeline(spec, variant, Subject::Objects(layout))),
-        })
+        }
     }
 }
 
@@ -119,6 +135,7 @@ struct State {
     effect_group: Option<usize>,
     textures: Option<BindingSetId>,
     renderable: RenderableHandle,
+    streams: bool,
     changes_with_time: bool,
 }
 
@@ -192,6 +209,13 @@ impl KeyTable {
         self.entries.states[state.0 as usize].changes_with_time
     }
 
+    /// The renderable, if it streams.
+    #[inline]
+    pub(super) fn streaming(&self, state: StateId) -> Option<RenderableHandle> {
+        let State { streams, renderable, .. } = self.entries.states[state.0 as usize];
+        streams.then_some(renderable)
+    }
+
     pub(super) fn textures(&self, state: StateId) -> Option<BindingSetId> {
         self.entries.states[state.0 as usize].textures
     }
@@ -213,7 +237,7 @@ impl KeyTable {
     /// Gives keys to the batches that are new to this table.
     pub(super) fn update(&mut self, scene: &Scene, pipelines: &mut Pipelines) {
         let Self { occasion, bookmark, entries, .. } = self;
-        let Some(Selection { step, purpose, .. }) = occasion.setup.visit else { return };
+        let Some(Selection { step, .. }) = occasion.setup.visit else { return };
         if scene.batches.outdates(*bookmark)
             || entries.effect_groups.owners.iter().any(|owner| owner.strong_count() == 0)
         {
@@ -226,9 +250,9 @@ impl KeyTable {
         for (number, &(effect, look), batch) in changes {
             let source = scene.geometries.source(look.geometry);
             let answer = *entries.answers.entry((effect, source.renderable, look.mirrored)).or_insert_with(|| {
-                let variant =
-                    occasion.variant(purpose, look.mirrored, scene.geometries.renderable(source.renderable).layout());
-                occasion.ask(batch, variant, pipelines, &mut entries.effect_groups)
+                let spec =
+                    occasion.spec(batch, look.mirrored, scene.geometries.renderable(source.renderable).layout())?;
+                Some(occasion.answer(batch, spec, pipelines, &mut entries.effect_groups))
             });
             let key = answer.map_or(DrawKeys::DECLINED, |answer| {
                 let Answer { priority, pipeline, effect_group, material_textures, changes_with_time } = answer;
@@ -240,6 +264,7 @@ impl KeyTable {
                     effect_group,
                     textures,
                     renderable: source.renderable,
+                    streams: scene.geometries.renderable(source.renderable).streamed_bytes(source.shape).is_some(),
                     changes_with_time: changes_with_time
                         || scene.geometries.renderable(source.renderable).changes_with_time()
                         || textures.is_some_and(|set| scene.textures.has_external(set)),

@@ -4,6 +4,7 @@ mod asking;
 mod bakes;
 mod compiler;
 mod cull;
+mod explain;
 mod fittings;
 mod keys;
 mod pipelines;
@@ -15,6 +16,7 @@ mod sorting;
 mod stages;
 mod stats;
 mod supplies;
+mod timing;
 mod uniforms;
 mod view_state;
 mod views;
@@ -23,8 +25,9 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use explain::NotDrawn;
 pub use settings::{MissingPipelines, ProcessSettings};
-pub use stats::{DrawnObject, FrameStats, Skipped, StageTimes};
+pub use stats::{DrawnObject, FrameStats, GpuPass, PassStats, Skipped, StageTimes};
 
 use crate::gpu::{Reader, Receipts, Scatter, Staging};
 use crate::recipe::NodeKind;
@@ -178,6 +181,17 @@ impl RenderingProcess {
     /// The figures of the last frame.
     pub fn stats(&self) -> &FrameStats {
         &self.stats
+    }
+
+    /// The passes that ran in the last frame, in order.
+    pub fn passes(&self) -> impl Iterator<Item = PassStats<'_>> {
+        self.lists.all().iter().filter(|list| list.is_running).map(sorting::List::stats)
+    }
+
+    /// The device's times for each frame that it finished between the last two frames, the oldest first.
+    /// They come a frame or two late, and only while passes are [timed](ProcessSettings::times_passes).
+    pub fn gpu_times(&self) -> impl Iterator<Item = &[GpuPass]> {
+        self.recorder.stopwatch.iter().flat_map(timing::Stopwatch::news)
     }
 
     /// The queues that workers filled in the last frame for one view, numbered as in

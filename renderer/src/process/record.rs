@@ -2,7 +2,6 @@
 
 use wgpu::{BufferUsages, WriteOnly};
 
-use super::ProcessSettings;
 use super::bakes::Bakes;
 use super::fittings::{Fitter, Fittings, Order};
 use super::pipelines::Pipelines;
@@ -10,9 +9,11 @@ use super::render_pass::Job;
 use super::schedule::{self, Policy, Schedule};
 use super::sorting::Lists;
 use super::supplies::Supplies;
+use super::timing::Stopwatch;
 use super::uniforms::{Moment, ViewUniforms};
 use super::views::{FrameView, Setting, Views};
-use crate::gpu::{self, IndirectWriter, Staging};
+use super::{GpuPass, ProcessSettings};
+use crate::gpu::{self, IndirectWriter, Receipt, Staging};
 use crate::recipe::bake::Baked;
 use crate::{FrameError, Resources};
 
@@ -35,6 +36,7 @@ impl Frame<'_> {
 pub(super) struct Recorder {
     device: wgpu::Device,
     schedule: Schedule,
+    pub(super) stopwatch: Option<Stopwatch>,
     fitter: Fitter,
     /// Uniforms, instances and draw arguments. A frame's first commands fill it, so frames that wait
     /// for one submit can share it.
@@ -54,6 +56,7 @@ impl Recorder {
     pub(super) fn new(device: &wgpu::Device) -> Self {
         Self {
             schedule: Schedule::default(),
+            stopwatch: None,
             device: device.clone(),
             fitter: Fitter::new(device),
             constants: Vec::new(),
@@ -89,9 +92,31 @@ impl Recorder {
         indirect_draws
     }
 
+    /// Takes in the device's times for earlier frames, and starts or stops asking for them.
+    pub(super) fn wind_stopwatch(&mut self, is_wanted: bool, queue: &wgpu::Queue) {
+        if is_wanted && self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            self.stopwatch.get_or_insert_with(|| Stopwatch::new(&self.device, queue)).collect();
+        } else {
+            self.stopwatch = None;
+        }
+    }
+
+    /// The commands that send back the device's times for this frame.
+    pub(super) fn read_stopwatch(&mut self, lists: &Lists, receipt: &Receipt) -> Option<wgpu::CommandBuffer> {
+        let timed =
+            self.schedule.pieces.iter().filter(|piece| piece.timer.is_some()).map(|piece| &lists.all()[piece.list]);
+        let passes = timed.map(|list| GpuPass {
+            view: list.view,
+            pass: list.baked.passes[list.pass].name.clone(),
+            nanoseconds: 0..0,
+        });
+        self.stopwatch.as_mut()?.read(&self.device, passes, receipt)
+    }
+
     /// Shares the lists out, and makes room for their data.
     pub(super) fn plan(&mut self, lists: &Lists, views: &Views, settings: ProcessSettings) -> Result<(), FrameError> {
         let policy = Policy {
+            times_passes: settings.times_passes,
             multi_draw: settings.multi_draw && self.device.features().contains(IndirectWriter::FEATURES),
             cost_per_worker: settings.draws_per_worker.max(1) as usize,
             threads: rayon::current_num_threads(),
@@ -132,8 +157,10 @@ impl Recorder {
                 }
                 None => (&mut bake.fittings, &no_supplies, [0; 2], None),
             };
-            let (constants, frame_data, target) = (&bake.constants, &self.data, &view.target);
-            self.fitter.fit(fittings, &Order { baked, resources, constants, frame_data, target, supplies, owners })?;
+            let (constants, frame_data, target, depth) =
+                (&bake.constants, &self.data, &view.target, view.depth.as_ref());
+            self.fitter
+                .fit(fittings, &Order { baked, resources, constants, frame_data, target, depth, supplies, owners })?;
             let uniforms = ViewUniforms::new(view, now, previous, lighting);
             place[..size_of_val(&uniforms)].copy_from_slice(bytemuck::bytes_of(&uniforms));
         }
@@ -152,7 +179,14 @@ impl Recorder {
         if let [job] = jobs {
             let _span = tracing::info_span!("record task").entered();
             let mut encoder = self.device.create_command_encoder(&Default::default());
-            let mut job_state = Job { frame, data: &self.data, memory, indirect_draws: 0 };
+            let mut job_state = Job {
+                frame,
+                policy: self.schedule.policy,
+                queries: self.stopwatch.as_ref().map(|it| &it.queries),
+                data: &self.data,
+                memory,
+                indirect_draws: 0,
+            };
             job_state.record(&self.schedule.pieces[job.pieces.clone()], &mut encoder);
             // This is where wgpu validates and calls the driver, so it belongs on the worker.
             finished[0] = Some(tracing::info_span!("finish").in_scope(|| encoder.finish()));

@@ -1,11 +1,14 @@
 //! One worker's share of the recording: opens wgpu render passes and hands them to the passes.
 
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
 use arrayvec::ArrayVec;
 use glam::Vec4;
 use wgpu::{LoadOp, Operations, StoreOp, WriteOnly};
 
 use super::record::Frame;
-use super::schedule::Piece;
+use super::schedule::{Piece, Policy};
 use super::sorting::List;
 use super::uniforms::ViewUniforms;
 use super::views::FrameView;
@@ -20,6 +23,8 @@ const MOST_COLOR_TARGETS: usize = 8;
 
 pub(super) struct Job<'a> {
     pub(super) frame: &'a Frame<'a>,
+    pub(super) policy: Policy,
+    pub(super) queries: Option<&'a wgpu::QuerySet>,
     pub(super) data: &'a wgpu::Buffer,
     /// What is left of its pieces' part of `data`.
     pub(super) memory: WriteOnly<'a, [u8]>,
@@ -38,18 +43,24 @@ impl StateSource for States<'_> {
 
 impl Job<'_> {
     pub(super) fn record(&mut self, pieces: &[Piece], encoder: &mut wgpu::CommandEncoder) {
-        for pieces in pieces.chunk_by(|_, next| !next.opens) {
+        // Only a whole wgpu pass can be timed on every device.
+        let is_timed = self.policy.times_passes;
+        for pieces in pieces.chunk_by(|_, next| !next.opens && !is_timed) {
+            let started = self.policy.times_passes.then(Instant::now);
             let list = &self.frame.lists.all()[pieces[0].list];
             let (baked, segment) = (&list.baked, &list.baked.segments[pieces[0].segment]);
             if segment.attachments().next().is_none() {
                 let _span = tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view)
                     .entered();
                 self.with_context(&pieces[0], |context| baked.passes[list.pass].visitor.encode(encoder, &context));
-                continue;
+            } else {
+                let mut pass = self.begin(segment, pieces, encoder);
+                self.confine(&pieces[0], &mut pass, false);
+                pieces.iter().for_each(|piece| self.record_piece(piece, &mut pass));
             }
-            let mut pass = self.begin(segment, pieces, encoder);
-            self.confine(&pieces[0], &mut pass, false);
-            pieces.iter().for_each(|piece| self.record_piece(piece, &mut pass));
+            if let Some(started) = started {
+                list.record_nanoseconds.fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
+            }
         }
     }
 
@@ -88,6 +99,8 @@ impl Job<'_> {
                 draws: &list.sorted.draws[piece.draws.clone()],
                 state_of: &state_of,
                 view_group,
+                objects: &list.sorted.instances,
+                lens: &views.all[list.view].lens,
                 tables: &setting.scene.tables,
                 instances: (self.data, piece.instances.start as u64..piece.instances.end as u64),
             };
@@ -95,6 +108,7 @@ impl Job<'_> {
                 memory: memory.slice(..),
                 buffer: self.data,
                 offset: piece.indirect.start as u64,
+                multi_draw: self.policy.multi_draw,
                 written: 0,
             };
             let mut recorder =
@@ -186,6 +200,13 @@ impl Job<'_> {
             label: Some(&baked.passes[list.pass].name),
             color_attachments: &colors.collect::<ArrayVec<_, MOST_COLOR_TARGETS>>(),
             depth_stencil_attachment: depth,
+            timestamp_writes: self.queries.zip(pieces[0].timer).map(|(query_set, timer)| {
+                wgpu::RenderPassTimestampWrites {
+                    query_set,
+                    beginning_of_pass_write_index: Some(2 * timer),
+                    end_of_pass_write_index: Some(2 * timer + 1),
+                }
+            }),
             ..Default::default()
         };
         encoder.begin_render_pass(&descriptor).forget_lifetime()

@@ -2,7 +2,7 @@
 //! buffer that carries their data:
 //!
 //! ```text
-//! | view uniforms | piece: instances, arguments | piece: arguments | piece: instances, … |
+//! | view uniforms | piece: instances, arguments and streams | piece: arguments and streams | piece: instances, … |
 //! ```
 //!
 //! The first piece of a list carries the instances of all of it.
@@ -16,6 +16,9 @@ use crate::gpu::IndirectWriter;
 const RENDER_PASS_COST: usize = 40;
 const RUN_COST: usize = 3;
 const SUB_DRAWS_PER_COST: usize = 16;
+const STREAMED_BYTES_PER_COST: usize = 256;
+
+const MOST_STREAMED_TWICE: usize = 1 << 18;
 
 /// All or part of a list.
 pub(super) struct Piece {
@@ -29,6 +32,8 @@ pub(super) struct Piece {
     /// Whether it is the first, and whether the last, of its segment.
     pub(super) opens: bool,
     pub(super) closes: bool,
+    /// Its place among the pieces that the device can time.
+    pub(super) timer: Option<u32>,
 }
 
 impl Piece {
@@ -45,8 +50,9 @@ pub(super) struct Job {
     last_view: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Policy {
+    pub(super) times_passes: bool,
     pub(super) multi_draw: bool,
     pub(super) cost_per_worker: usize,
     pub(super) threads: usize,
@@ -56,6 +62,7 @@ pub(super) struct Policy {
 pub(super) struct Schedule {
     pub(super) pieces: Vec<Piece>,
     pub(super) jobs: Vec<Job>,
+    pub(super) policy: Policy,
     /// The size of the frame's buffer.
     pub(super) bytes: usize,
 }
@@ -64,7 +71,8 @@ impl Schedule {
     pub(super) fn plan(&mut self, lists: &[List], uniform_bytes: usize, policy: Policy) {
         self.pieces.clear();
         self.jobs.clear();
-        self.bytes = uniform_bytes;
+        (self.bytes, self.policy) = (uniform_bytes, policy);
+        let mut timers = 0..super::timing::MOST_TIMED;
         for (first_list, List { baked, .. }) in lists.iter().enumerate().filter(|(_, list)| list.pass == 0) {
             for (number, segment) in baked.segments.iter().enumerate() {
                 let first_piece = self.pieces.len();
@@ -80,6 +88,9 @@ impl Schedule {
                     }
                 }
                 let pieces = &mut self.pieces[first_piece..];
+                if segment.attachments().next().is_some() {
+                    pieces.iter_mut().for_each(|piece| piece.timer = timers.next());
+                }
                 pieces.first_mut().into_iter().for_each(|piece| piece.opens = true);
                 pieces.last_mut().into_iter().for_each(|piece| piece.closes = true);
             }
@@ -90,14 +101,17 @@ impl Schedule {
         let draws = &list.sorted.draws;
         let multi_draws = if policy.multi_draw { list.runs.multi_draws } else { 0 };
         let cost = draws.len() - multi_draws + multi_draws / SUB_DRAWS_PER_COST + list.runs.count * RUN_COST;
+        let own_draws = own_draws + list.runs.streamed_bytes / STREAMED_BYTES_PER_COST;
         // Each piece loads and stores its attachments, so only long lists are split.
-        let pieces = (cost / policy.cost_per_worker).min(policy.threads).min(draws.len()).max(1);
+        // Each would also need room for all that the list streams.
+        let most = if list.runs.streamed_bytes > MOST_STREAMED_TWICE { 1 } else { policy.threads };
+        let pieces = (cost / policy.cost_per_worker).min(most).min(draws.len()).max(1);
 
         let instances = self.reserve(if draws.is_empty() { 0 } else { size_of_val(&list.sorted.instances[..]) });
         for piece in 0..pieces {
             let part = draws.len() * piece / pieces..draws.len() * (piece + 1) / pieces;
             let most_bytes = list.runs.indirect_bytes.min(IndirectWriter::most_bytes_for(part.len(), list.runs.count));
-            let indirect = self.reserve(if policy.multi_draw { most_bytes } else { 0 });
+            let indirect = self.reserve(if policy.multi_draw { most_bytes } else { 0 } + list.runs.streamed_bytes);
             let (instances, is_first) = (instances.clone(), piece == 0);
             self.pieces.push(Piece {
                 list: index,
@@ -108,6 +122,7 @@ impl Schedule {
                 segment,
                 opens: false,
                 closes: false,
+                timer: None,
             });
             self.assign_last_piece(RENDER_PASS_COST + own_draws + cost / pieces, list.view, policy);
         }

@@ -17,6 +17,9 @@ pub struct ProcessSettings {
     /// The most requested views that a frame culls. The least important are refused, and each level
     /// of nesting is served before the next.
     pub view_budget: u32,
+    /// Whether each pass is [timed](crate::RenderingProcess::passes), on the device too if that has
+    /// `TIMESTAMP_QUERY`. Passes then don't share wgpu render passes, which costs a little.
+    pub times_passes: bool,
     /// What a frame does about objects whose pipelines are not compiled yet.
     pub missing_pipelines: MissingPipelines,
     /// How often to look whether a [loaded shader](crate::Shader::load) has been saved, if ever.
@@ -30,6 +33,7 @@ impl Default for ProcessSettings {
             draws_per_worker: 2048,
             view_depth: 2,
             view_budget: 1024,
+            times_passes: false,
             missing_pipelines: MissingPipelines::Wait,
             shader_reload: Some(Duration::from_millis(250)),
         }

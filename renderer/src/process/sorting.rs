@@ -1,6 +1,8 @@
 //! Sorts every pass of every view, side by side.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -8,10 +10,10 @@ use rayon::prelude::*;
 use super::keys::{KeyTable, Occasion};
 use super::pipelines::{PipelineId, Pipelines};
 use super::views::Views;
-use super::{DrawnObject, FrameStats, Skipped};
+use super::{DrawnObject, FrameStats, PassStats, Skipped};
 use crate::gpu::IndirectWriter;
 use crate::recipe::bake::Baked;
-use crate::sort::DrawList;
+use crate::sort::{Draw, DrawList};
 use crate::view::IDLE_FRAMES;
 use crate::{FrameError, Scene, View, ViewError};
 
@@ -34,6 +36,8 @@ pub(super) struct List {
     pub(super) screen: Option<PipelineId>,
     pub(super) sorted: DrawList,
     pub(super) runs: Runs,
+    sort_time: Duration,
+    pub(super) record_nanoseconds: AtomicU64,
     /// The pipeline of each run, without repeats in a row.
     pipelines: Vec<PipelineId>,
 }
@@ -45,6 +49,7 @@ pub(super) struct Runs {
     /// The draws in runs that are long enough for a multi-draw.
     pub(super) multi_draws: usize,
     pub(super) indirect_bytes: usize,
+    pub(super) streamed_bytes: usize,
     pub(super) change_with_time: bool,
 }
 
@@ -85,7 +90,14 @@ impl Lists {
     }
 
     /// Fills the lists, and tells `pipelines` which it will need.
-    pub(super) fn sort(&mut self, scene: &Scene, views: &Views, pipelines: &mut Pipelines, pairs: usize) {
+    pub(super) fn sort(
+        &mut self,
+        scene: &Scene,
+        views: &Views,
+        pipelines: &mut Pipelines,
+        pairs: usize,
+        is_timed: bool,
+    ) {
         self.tables.retain_mut(|table| {
             table.idle_frames += 1;
             table.idle_frames < IDLE_TABLE_FRAMES
@@ -105,10 +117,12 @@ impl Lists {
             let pass = &list.baked.passes[list.pass];
             if let Some((visit, table)) = pass.plan.visit.as_ref().zip(list.table.map(|table| &tables[table])) {
                 let _span = tracing::info_span!("sort pass", pass = &*pass.name, view = list.view).entered();
+                let started = is_timed.then(Instant::now);
                 let queues = views.culled[list.view].queues().iter().map(|queue| queue.pairs(visit.step));
                 list.sorted
                     .sort(queues, &visit.order, table.draw_keys(), |slot| scene.objects.serial_and_user_data(slot));
-                list.survey(table);
+                list.survey(table, scene);
+                list.sort_time = started.map_or(Duration::ZERO, |started| started.elapsed());
             }
         });
         lists
@@ -147,8 +161,7 @@ impl Lists {
         pipelines: &mut Pipelines,
     ) {
         for (number, pass) in baked.passes.iter().enumerate() {
-            let screen_format = pass.setup.colors.contains(&None).then_some(view.target.format());
-            let occasion = || Occasion { scene: scene.id, screen_format, view_is_mirrored, setup: pass.setup.clone() };
+            let occasion = || Occasion::new(scene, pass, view, view_is_mirrored);
             let is_running = pass.records() && pass.on_request.as_deref().is_none_or(is_asked);
             let screen = pass.plan.screen.as_ref().filter(|_| is_running).map(|draw| {
                 let entry = self.screens.entry((baked.number, number, view.target.format()));
@@ -172,6 +185,7 @@ impl Lists {
             (list.view, list.pass, list.table, list.screen, list.runs) =
                 (index, number, table, screen, Runs::default());
             (list.baked, list.is_running, list.is_incomplete) = (baked.clone(), is_running, false);
+            (list.sort_time, list.record_nanoseconds) = Default::default();
             list.sorted.draws.clear();
             list.pipelines.clear();
             self.len += 1;
@@ -179,7 +193,7 @@ impl Lists {
     }
 
     /// Takes out the draws whose pipelines are still compiling, and counts the rest.
-    pub(super) fn skip_unready(&mut self, pipelines: &Pipelines, stats: &mut FrameStats) {
+    pub(super) fn skip_unready(&mut self, scene: &Scene, pipelines: &Pipelines, stats: &mut FrameStats) {
         let is_ready = |list: &List| list.pipelines.iter().all(|&pipeline| pipelines.get(pipeline).is_some());
         for of_view in
             self.lists[..self.len].chunk_by_mut(|a, b| a.view == b.view).filter(|lists| !lists.iter().all(is_ready))
@@ -204,7 +218,7 @@ impl Lists {
                     }
                     !is_missing && !visit.is_dispensable
                 });
-                list.survey(table);
+                list.survey(table, scene);
             }
         }
         stats.draws = self.all().iter().map(|list| list.sorted.draws.len()).sum();
@@ -239,7 +253,17 @@ impl Lists {
 }
 
 impl List {
-    fn survey(&mut self, table: &KeyTable) {
+    pub(super) fn stats(&self) -> PassStats<'_> {
+        PassStats {
+            view: self.view,
+            pass: &self.baked.passes[self.pass].name,
+            pairs: self.sorted.draws.iter().map(|draw| draw.instance_count as usize).sum(),
+            draws: self.sorted.draws.len(),
+            cpu_time: self.sort_time + Duration::from_nanos(self.record_nanoseconds.load(Ordering::Relaxed)),
+        }
+    }
+
+    fn survey(&mut self, table: &KeyTable, scene: &Scene) {
         self.runs = Runs::default();
         self.pipelines.clear();
         for run in self.sorted.draws.chunk_by(|a, b| a.state == b.state) {
@@ -248,6 +272,11 @@ impl List {
             self.runs.multi_draws += if bytes > 0 { run.len() } else { 0 };
             self.runs.indirect_bytes += bytes;
             self.runs.change_with_time |= table.changes_with_time(run[0].state);
+            if let Some(renderable) = table.streaming(run[0].state).map(|it| scene.geometries.renderable(it)) {
+                let bytes =
+                    |draw: &Draw| renderable.streamed_bytes(draw.shape).unwrap_or(0) * draw.instance_count as usize;
+                self.runs.streamed_bytes += run.iter().map(bytes).sum::<usize>().next_multiple_of(4);
+            }
             if self.pipelines.last() != Some(&pipeline) {
                 self.pipelines.push(pipeline);
             }

@@ -48,7 +48,7 @@ impl RenderingProcess {
         culled?;
         let (sorted, sort) = stage(tracing::info_span!("sort"), || self.sort(scene));
         sorted?;
-        let (recorded, record) = stage(tracing::info_span!("record"), || self.record_passes(scene, uploads));
+        let (recorded, record) = stage(tracing::info_span!("record"), || self.record_passes(scene, uploads, &receipt));
         self.stats.times = StageTimes { commit, cull, sort, record, ..Default::default() };
         recorded.map(|()| self.note_drawn(scene, &receipt))
     }
@@ -86,20 +86,27 @@ impl RenderingProcess {
     }
 
     fn sort(&mut self, scene: &Scene) -> Result<(), FrameError> {
-        self.lists.sort(scene, &self.views, &mut self.pipelines, self.stats.pairs);
+        self.lists.sort(scene, &self.views, &mut self.pipelines, self.stats.pairs, self.settings.times_passes);
         let may_skip = self.settings.missing_pipelines == MissingPipelines::Skip;
         self.stats.pipelines_compiled = self.pipelines.compile_wanted(may_skip, &|_, _| ())?;
-        self.lists.skip_unready(&self.pipelines, &mut self.stats);
+        self.lists.skip_unready(scene, &self.pipelines, &mut self.stats);
         self.lists.check_feedback(scene, &self.views)
     }
 
-    fn record_passes(&mut self, scene: &Scene, uploads: &mut wgpu::CommandEncoder) -> Result<(), FrameError> {
+    fn record_passes(
+        &mut self,
+        scene: &Scene,
+        uploads: &mut wgpu::CommandEncoder,
+        receipt: &Receipt,
+    ) -> Result<(), FrameError> {
         let Self { recorder, recipe, bakes, pipelines, views, lists, staging, .. } = self;
         let setting = Setting { scene, recipe, shaders: pipelines.edition };
+        recorder.wind_stopwatch(self.settings.times_passes, &scene.queue);
         recorder.plan(lists, views, self.settings)?;
         recorder.equip((views, bakes, setting), staging, uploads)?;
         let frame = Frame { setting, bakes, pipelines, views, lists };
         self.stats.indirect_draws = recorder.record(&frame, staging, uploads, &mut self.command_buffers);
+        self.command_buffers.extend(recorder.read_stopwatch(lists, receipt));
         Ok(())
     }
 

@@ -1,5 +1,7 @@
 //! What a frame tells about itself.
 
+use std::ops::Range;
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::{CommitReport, ObjectHandle, ShaderError};
@@ -58,6 +60,35 @@ pub struct FrameStats {
     pub skipped: Vec<Skipped>,
     /// Shader files that were saved broken since the last frame. Their last good versions were used.
     pub shader_errors: Vec<ShaderError>,
+}
+
+/// What one pass did for one view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassStats<'a> {
+    /// The view, numbered as in [`DrawnObject::view`].
+    pub view: usize,
+    /// The name of the pass.
+    pub pass: &'a str,
+    /// The pairs that it drew.
+    pub pairs: usize,
+    /// The instanced draws that they made.
+    pub draws: usize,
+    /// How long sorting and recording them took, while passes are [timed](crate::ProcessSettings::times_passes).
+    /// wgpu's own work in `finish` is not in it.
+    pub cpu_time: Duration,
+}
+
+/// When the device ran a pass, or one piece of a long one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct GpuPass {
+    /// The view, as its own frame numbered it.
+    pub view: usize,
+    /// The name of the pass.
+    pub pass: Arc<str>,
+    /// By the device's clock.
+    pub nanoseconds: Range<u64>,
 }
 
 /// Objects that a pass left out while their pipeline compiles.

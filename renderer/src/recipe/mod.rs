@@ -97,6 +97,11 @@ impl Recipe {
         self.all_nodes().into_iter().filter(|node| node.is_switchable).map(|node| &*node.name).collect()
     }
 
+    /// The names of all nodes, in order, each with how many groups it is in.
+    pub fn outline(&self) -> Vec<(usize, &str)> {
+        self.nested_nodes().into_iter().map(|(depth, node)| (depth, &*node.name)).collect()
+    }
+
     /// Sets all the [switches](Self::switches).
     pub fn set_all_switches(&mut self, enabled: bool) {
         let names: Vec<String> = self.switches().into_iter().map(Into::into).collect();
@@ -113,6 +118,11 @@ impl Recipe {
     pub fn show(&mut self, target: Option<&str>) {
         self.edition = Edition::default();
         self.shown = target.map(Into::into);
+    }
+
+    /// The target that is [shown](Self::show).
+    pub fn shown(&self) -> Option<&str> {
+        self.shown.as_deref()
     }
 
     pub(crate) fn editions(&self) -> [Edition; 2] {
@@ -133,14 +143,18 @@ impl Recipe {
 
     /// Each group comes before its children.
     pub(crate) fn all_nodes(&self) -> Vec<&Node> {
-        fn list<'a>(nodes: &'a [Node], all: &mut Vec<&'a Node>) {
+        self.nested_nodes().into_iter().map(|(_, node)| node).collect()
+    }
+
+    fn nested_nodes(&self) -> Vec<(usize, &Node)> {
+        fn list<'a>(nodes: &'a [Node], depth: usize, all: &mut Vec<(usize, &'a Node)>) {
             for node in nodes {
-                all.push(node);
-                list(node.children(), all);
+                all.push((depth, node));
+                list(node.children(), depth + 1, all);
             }
         }
         let mut all = Vec::new();
-        list(&self.nodes, &mut all);
+        list(&self.nodes, 0, &mut all);
         all
     }
 

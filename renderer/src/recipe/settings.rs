@@ -12,8 +12,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::Recipe;
-use crate::SettingsError;
 use crate::error::{Nearest, in_range, line_at};
+use crate::{InvalidSetting, SettingsError};
 
 /// The version of the file's format.
 const VERSION: i64 = 1;
@@ -94,9 +94,32 @@ impl Recipe {
         let text = std::fs::read_to_string(path).map_err(|error| failure(None, error.to_string()))?;
         // TOML would keep a carriage return inside a string of several lines.
         let text = text.replace("\r\n", "\n");
-        let changes = self.read_settings(&text);
-        let changes = changes
-            .map_err(|Fault(place, cause)| failure(place.and_then(|place| line_at(&text, place.start)), cause))?;
+        self.apply(&text)
+            .map_err(|Fault(place, cause)| failure(place.and_then(|place| line_at(&text, place.start)), cause))
+    }
+
+    /// The resources that were added [as settings](crate::Resources::add_settings), by name, for an editor
+    /// that knows none of their types.
+    pub fn settings(&self) -> Result<toml::Table, InvalidSetting> {
+        let mut settings = toml::Table::new();
+        for (entry, codec) in self.resources.entries.iter().filter_map(|entry| Some((entry, entry.codec?))) {
+            let failure = |cause: &str| InvalidSetting(format!("{:?} {cause}", entry.name));
+            let value = (codec.save)(&*entry.value).map_err(|cause| failure(&format!("cannot be saved: {cause}")))?;
+            settings.insert(
+                entry.name.clone(),
+                value.ok_or_else(|| failure("is `None`, which TOML cannot hold: put it in a struct"))?,
+            );
+        }
+        Ok(settings)
+    }
+
+    /// Replaces some of those resources, with the checks that a file gets: all, or on an error none.
+    pub fn set_settings(&mut self, settings: toml::Table) -> Result<(), InvalidSetting> {
+        self.apply(&file_text(toml::Table::new(), settings)).map_err(|Fault(_, cause)| InvalidSetting(cause))
+    }
+
+    fn apply(&mut self, text: &str) -> Result<(), Fault> {
+        let changes = self.read_settings(text)?;
         for (name, enabled) in changes.switches {
             self.set_enabled(&name, enabled).expect("the name was checked");
         }
@@ -106,16 +129,7 @@ impl Recipe {
 
     fn settings_text(&self) -> Result<String, String> {
         let switch = |name: &str| (name.to_owned(), (self.is_enabled(name) == Ok(true)).into());
-        let mut settings = toml::Table::new();
-        for (entry, codec) in self.resources.entries.iter().filter_map(|entry| Some((entry, entry.codec?))) {
-            let value = (codec.save)(&*entry.value).map_err(|cause| format!("{:?}: {cause}", entry.name))?;
-            let value = value
-                .ok_or_else(|| format!("{:?} is `None`, which TOML cannot hold: put it in a struct", entry.name))?;
-            settings.insert(entry.name.clone(), value);
-        }
-        let enabled = toml::Value::Table(self.switches().into_iter().map(switch).collect());
-        let file = [("version", VERSION.into()), ("enabled", enabled), ("settings", settings.into())];
-        Ok(file.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<toml::Table>().to_string())
+        Ok(file_text(self.switches().into_iter().map(switch).collect(), self.settings().map_err(|error| error.0)?))
     }
 
     fn read_settings(&self, text: &str) -> Result<Changes, Fault> {
@@ -165,6 +179,11 @@ impl Recipe {
         check_against(value, (codec.save)(&*loaded).map_err(|cause| Fault(Some(value.span()), cause))?.as_ref())?;
         Ok((index, loaded))
     }
+}
+
+fn file_text(enabled: toml::Table, settings: toml::Table) -> String {
+    let file = [("version", VERSION.into()), ("enabled", enabled.into()), ("settings", settings.into())];
+    file.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<toml::Table>().to_string()
 }
 
 /// The place of `key` among the `known` ones.

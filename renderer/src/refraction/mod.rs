@@ -58,24 +58,38 @@ impl Effect for Refracts {
 /// describe it. The material's roughness frosts it, and its base colour tints it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Refraction {
-    /// The share of the light that passes through, of what is not mirrored.
+    /// The share of the light that passes through, of what is not mirrored. At 0 the material is no
+    /// glass, and only the index counts, for how much it mirrors.
     pub transmission: f32,
     /// The index of refraction.
     pub index: f32,
-    /// How far light travels in it, in world units. At 0 it is a thin sheet that bends nothing.
+    /// How far light travels in it, before its object's scale. At 0 it is a thin sheet that bends nothing.
     pub thickness: f32,
     /// Whether it bends light as a ball of that diameter does, and not as a slab.
     pub is_round: bool,
     /// What is left of white light after `tint_distance` in it.
     pub tint: Vec3,
-    /// See `tint`.
+    /// See `tint`. It is in world units.
     pub tint_distance: f32,
+    /// Linear: its red multiplies the transmission.
+    pub transmission_map: Option<TextureBinding>,
+    /// Linear: its green multiplies the thickness.
+    pub thickness_map: Option<TextureBinding>,
 }
 
 impl Default for Refraction {
     /// Clear glass, a tenth of a unit thick.
     fn default() -> Self {
-        Self { transmission: 1.0, index: 1.5, thickness: 0.1, is_round: false, tint: Vec3::ONE, tint_distance: 1.0 }
+        Self {
+            transmission: 1.0,
+            index: 1.5,
+            thickness: 0.1,
+            is_round: false,
+            tint: Vec3::ONE,
+            tint_distance: 1.0,
+            transmission_map: None,
+            thickness_map: None,
+        }
     }
 }
 

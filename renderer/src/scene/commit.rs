@@ -1,15 +1,18 @@
 //! Brings the graph and the device's tables up to date with what was edited.
 
 use arrayvec::ArrayVec;
+use glam::Affine3A;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use renderq_culling::{Item, ItemId, SpatialGraph};
 
 use super::Scene;
+use super::geometry::Geometries;
 use super::materials::Materials;
 use super::objects::{MaterialChoice, Objects, Outline, Record, TransformRow, mirrors};
+use super::poses::Poses;
 use crate::gpu::{self, DirtySet, Reader, RowGroup, Upload};
-use crate::{Aabb, SceneError};
+use crate::{Aabb, ObjectHandle, SceneError};
 
 /// The changed objects that are worth waking another thread for.
 const OBJECTS_PER_TASK: usize = 4096;
@@ -46,7 +49,7 @@ impl Changes {
     }
 
     /// Turns the sets into lists. Moved rows are marked for upload here, a group at a time.
-    fn list(&mut self, transforms_to_upload: &mut DirtySet) {
+    fn list(&mut self, poses: &mut Poses, transforms_to_upload: &mut DirtySet) {
         let drain = |set: &mut DirtySet, groups: &mut Vec<RowGroup>, ids: &mut Vec<ItemId>| {
             groups.clear();
             set.drain(|group| groups.push(group));
@@ -56,6 +59,8 @@ impl Changes {
         drain(&mut self.arrived, &mut self.arrived_groups, &mut self.arrived_ids);
         self.arrived_ids.iter().for_each(|id| self.moved.remove(id.0));
         drain(&mut self.moved, &mut self.moved_groups, &mut self.moved_ids);
+        poses.arrived.drain(|group| self.arrived_groups.push(group));
+        poses.changed.drain(|group| self.moved_groups.push(group));
         self.moved_groups.iter().for_each(|&group| transforms_to_upload.insert_group(group));
     }
 
@@ -67,12 +72,7 @@ impl Changes {
             if mirrors(&transform) != outline.is_mirrored() {
                 note_flip(&self.flipped, slot);
             }
-            let mut bounds = places.geometry_bounds[outline.geometry() as usize].transformed(&transform);
-            if !places.margins.is_empty() {
-                bounds.half_size +=
-                    places.margins.get(places.materials[slot as usize].material() as usize).unwrap_or(&0.0);
-            }
-            bounds
+            places.bounds(slot, *outline, &transform)
         };
         let fill = |ids: &[ItemId], bounds: &mut [Aabb]| {
             let fetched: ArrayVec<_, { SpatialGraph::GROUP }> = ids.iter().map(|&id| fetch(id)).collect();
@@ -106,6 +106,39 @@ struct Places<'a> {
     geometry_bounds: &'a [Aabb],
     materials: &'a [MaterialChoice],
     margins: &'a [f32],
+    geometries: &'a Geometries,
+    poses: &'a Poses,
+}
+
+impl<'a> Places<'a> {
+    fn new(
+        transforms: &'a [TransformRow],
+        outlines: &'a [Outline],
+        materials: (&'a [MaterialChoice], &'a [f32]),
+        geometries: &'a Geometries,
+        poses: &'a Poses,
+    ) -> Self {
+        let (geometry_bounds, (materials, margins)) = (&geometries.bounds[..], materials);
+        Self { transforms, outlines, geometry_bounds, materials, margins, geometries, poses }
+    }
+
+    #[inline(always)]
+    fn bounds(&self, slot: u32, outline: Outline, transform: &Affine3A) -> Aabb {
+        let mut bounds = self.geometry_bounds[outline.geometry() as usize];
+        if outline.is_posed() {
+            bounds = self.posed_bounds(slot, outline.geometry()).unwrap_or(bounds);
+        }
+        bounds = bounds.transformed(transform);
+        if !self.margins.is_empty() {
+            bounds.half_size += self.margins.get(self.materials[slot as usize].material() as usize).unwrap_or(&0.0);
+        }
+        bounds
+    }
+
+    #[inline(never)]
+    fn posed_bounds(&self, slot: u32, geometry: u32) -> Option<Aabb> {
+        self.geometries.rig(geometry).map(|rig| self.poses.bounds(slot, rig))
+    }
 }
 
 impl Scene {
@@ -124,11 +157,26 @@ impl Scene {
         report
     }
 
+    /// The box that an object is culled by, as it is placed and posed now.
+    pub fn bounds(&self, object: ObjectHandle) -> Result<Aabb, SceneError> {
+        let (Objects { transforms, outlines, materials, .. }, slot) =
+            (&self.objects, self.objects.slots.check(object)?);
+        let places = Places::new(
+            &transforms.rows,
+            outlines,
+            (&materials.rows, &self.materials.margins),
+            &self.geometries,
+            &self.poses,
+        );
+        Ok(places.bounds(slot, outlines[slot as usize], &transforms.get(slot).unpack()))
+    }
+
     /// Refits and uploads what changed, side by side.
     pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, motion_reader: Option<Reader>) {
         self.note_frame(upload.receipt.clone());
-        let Self { objects, materials, changes, graph, lights, revisions, .. } = self;
-        changes.list(&mut objects.transforms.mirror.dirty);
+        let Self { objects, materials, changes, graph, lights, revisions, poses, .. } = self;
+        changes.list(poses, &mut objects.transforms.mirror.dirty);
+        poses.column.upload(upload);
         revisions.touch_objects(changes.arrived_ids.iter().map(|id| id.0));
         revisions.touch_objects(changes.moved_ids.iter().map(|id| id.0));
         objects.previous_transforms.catch_up(
@@ -139,28 +187,28 @@ impl Scene {
         );
         let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;
         let transforms = &objects.transforms.rows;
-        let places = Places {
+        let places = Places::new(
             transforms,
-            outlines: &objects.outlines,
-            geometry_bounds: &self.geometries.bounds,
-            materials: &objects.materials.rows,
-            margins: &materials.margins,
-        };
+            &objects.outlines,
+            (&objects.materials.rows, &materials.margins),
+            &self.geometries,
+            poses,
+        );
         let mut refit = || changes.refit(graph, places, &objects.records);
         let mut upload_rows = || {
             lights.refit();
             let _span = tracing::info_span!("upload").entered();
             objects.transforms.mirror.upload(transforms, upload);
             objects.materials.mirror.upload(&objects.materials.rows, upload);
-            objects.tints.upload(upload);
-            objects.parameters.upload(upload);
+            objects.values.upload(upload);
+            materials.mappings.upload(upload);
             materials.table.upload(upload);
         };
         _ = if is_large { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
 
         objects.previous_transforms.follow(&objects.transforms.mirror.buffer, &changes.arrived_groups, upload);
-        if upload.reallocated {
-            self.tables = bind_tables(&self.device, &self.objects, &self.materials);
+        if std::mem::take(&mut self.geometries.morphs.has_moved) || upload.reallocated {
+            self.tables = bind_tables(&self.device, &self.objects, &self.materials, &self.poses, &self.geometries);
         }
         self.rebatch_flipped();
         self.revisions.commit();
@@ -172,21 +220,30 @@ impl Scene {
         flipped.sort_unstable();
         for slot in flipped.drain(..) {
             let outline = &mut self.objects.outlines[slot as usize];
-            *outline = Outline::new(outline.geometry(), !outline.is_mirrored());
+            *outline = outline.mirrored(!outline.is_mirrored());
             self.rebatch(slot);
         }
         *self.changes.flipped.get_mut() = flipped;
     }
 }
 
-pub(super) fn bind_tables(device: &wgpu::Device, objects: &Objects, materials: &Materials) -> wgpu::BindGroup {
+pub(super) fn bind_tables(
+    device: &wgpu::Device,
+    objects: &Objects,
+    materials: &Materials,
+    poses: &Poses,
+    geometries: &Geometries,
+) -> wgpu::BindGroup {
     let buffers = [
         &objects.transforms.mirror.buffer,
         &objects.materials.mirror.buffer,
-        &objects.tints.mirror.buffer,
-        &objects.parameters.mirror.buffer,
+        &objects.values.mirror.buffer,
+        &poses.column.mirror.buffer,
         &materials.table.mirror.buffer,
         &objects.previous_transforms.buffer,
+        &materials.mappings.mirror.buffer,
     ];
-    gpu::bind_group(device, "tables", &gpu::layouts::tables(device), buffers.map(wgpu::Buffer::as_entire_binding))
+    let morphs = wgpu::BindingResource::TextureView(&geometries.morphs.view);
+    let resources = buffers.map(wgpu::Buffer::as_entire_binding).into_iter().chain([morphs]);
+    gpu::bind_group(device, "tables", &gpu::layouts::tables(device), resources)
 }

@@ -1,6 +1,10 @@
 //! What objects show: pooled meshes, and the shapes of the game's own renderables.
 
 use std::any::Any;
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Scene;
 use super::objects::Outline;
@@ -9,10 +13,11 @@ use super::users::Users;
 use crate::error::check_range;
 use crate::handle::{Arena, SceneId, grown_to, kind};
 use crate::mesh::{MeshPage, PackedMesh};
+use crate::pose::{MorphPool, Rig};
 use crate::{Aabb, GeometryHandle, MeshData, Renderable, RenderableHandle, SceneError, Shape};
 
 /// A shape of a renderable.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Source {
     pub(crate) renderable: RenderableHandle,
     pub(crate) shape: Shape,
@@ -20,6 +25,7 @@ pub(crate) struct Source {
 
 pub(super) struct Geometry {
     source: Source,
+    rig: Option<Arc<Rig>>,
     pub(super) users: Users,
 }
 
@@ -42,20 +48,28 @@ pub(crate) struct Geometries {
     renderables: Arena<kind::Renderable, Registered>,
     /// The renderables that hold meshes, with their room in vertices.
     mesh_pages: Vec<(RenderableHandle, u64)>,
+    pub(super) morphs: MorphPool,
+    morph_rows: HashMap<Source, Range<u32>>,
 }
 
 impl Geometries {
-    pub(super) fn new(scene: SceneId) -> Self {
+    pub(super) fn new(scene: SceneId, device: &wgpu::Device) -> Self {
         Self {
             arena: Arena::new(scene, Outline::GEOMETRIES),
             bounds: Vec::new(),
             renderables: Arena::new(scene, u32::MAX),
             mesh_pages: Vec::new(),
+            morphs: MorphPool::new(device),
+            morph_rows: HashMap::default(),
         }
     }
 
     pub(crate) fn source(&self, geometry: u32) -> Source {
         self.arena[geometry].source
+    }
+
+    pub(super) fn rig(&self, geometry: u32) -> Option<&Rig> {
+        self.arena[geometry].rig.as_deref()
     }
 
     /// A renderable that some object shows.
@@ -69,15 +83,30 @@ impl Geometries {
         Ok(handle)
     }
 
-    /// Copies a mesh into the first page with room.
     fn store(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, mesh: &PackedMesh) -> Result<Source, SceneError> {
+        let rows = self.morphs.add(device, queue, &mesh.morph_texels)?;
+        let source = self.store_vertices(device, queue, mesh, MorphPool::address(&rows))?;
+        self.morph_rows.extend((!rows.is_empty()).then_some((source, rows)));
+        Ok(source)
+    }
+
+    /// Copies them into the first page with room.
+    fn store_vertices(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        mesh: &PackedMesh,
+        morphs: u32,
+    ) -> Result<Source, SceneError> {
         for &(renderable, _) in &self.mesh_pages {
-            if let Some(shape) = self.renderables.get_mut(renderable)?.downcast::<MeshPage>()?.add(queue, mesh) {
+            if let Some(shape) = self.renderables.get_mut(renderable)?.downcast::<MeshPage>()?.add(queue, mesh, morphs)
+            {
                 return Ok(Source { renderable, shape });
             }
         }
         let mut page = MeshPage::new(device, mesh, self.mesh_pages.iter().map(|&(_, vertices)| vertices).sum());
-        let (shape, vertices) = (page.add(queue, mesh).expect("the page was made to fit"), page.vertex_capacity());
+        let (shape, vertices) =
+            (page.add(queue, mesh, morphs).expect("the page was made to fit"), page.vertex_capacity());
         let renderable = self.register(page)?;
         self.mesh_pages.push((renderable, vertices));
         Ok(Source { renderable, shape })
@@ -89,14 +118,15 @@ impl Geometries {
         Ok(Aabb { center, half_size: half_size.abs() })
     }
 
-    fn create(&mut self, handle: GeometryHandle, source: Source, bounds: Aabb) {
+    fn create(&mut self, handle: GeometryHandle, source: Source, bounds: Aabb, rig: Option<Arc<Rig>>) {
         self.renderables[source.renderable.index()].geometries += 1;
         *grown_to(&mut self.bounds, handle.index(), || bounds) = bounds;
-        self.arena.fill(handle, Geometry { source, users: Users::default() });
+        self.arena.fill(handle, Geometry { source, rig, users: Users::default() });
     }
 
     /// Frees a mesh's memory, and its page with the last mesh in it.
     pub(super) fn free_mesh(&mut self, source: Source) {
+        self.morph_rows.remove(&source).into_iter().for_each(|rows| self.morphs.remove(rows));
         let registered = &mut self.renderables[source.renderable.index()];
         registered.geometries -= 1;
         registered.downcast::<MeshPage>().expect("only meshes are retired").remove(source.shape);
@@ -118,10 +148,17 @@ impl Scene {
     pub fn replace_mesh(&mut self, geometry: GeometryHandle, mesh: &MeshData) -> Result<(), SceneError> {
         let geometries = &mut self.geometries;
         let (old, packed) = (geometries.arena.get(geometry)?.source, mesh.pack(self.device.limits().max_buffer_size)?);
+        let posed = geometries.arena[geometry.index()]
+            .users
+            .slots()
+            .iter()
+            .filter(|&&slot| self.objects.outlines[slot as usize].is_posed());
+        posed.clone().try_for_each(|&slot| self.poses.check(self.poses.of_object(slot), packed.rig.as_deref()))?;
+        self.changes.moved.extend(posed.copied());
         let new = geometries.store(&self.device, &self.queue, &packed)?;
         geometries.renderables[new.renderable.index()].geometries += 1;
         let record = geometries.arena.get_mut(geometry)?;
-        record.source = new;
+        (record.source, record.rig) = (new, packed.rig);
         let mut previous = None;
         for tag in record.users.slots().iter().map(|&slot| self.objects.records[slot as usize].tag) {
             if previous.replace(tag) != Some(tag) {
@@ -149,8 +186,14 @@ impl Scene {
     pub fn add_geometry(&mut self, renderable: RenderableHandle, shape: Shape) -> Result<GeometryHandle, SceneError> {
         let source = Source { renderable, shape };
         let (bounds, handle) = (self.geometries.measure(source)?, self.geometries.arena.reserve()?);
-        self.geometries.create(handle, source, bounds);
+        self.geometries.create(handle, source, bounds, None);
         Ok(handle)
+    }
+
+    /// A renderable of the game's own.
+    pub fn renderable<R: Renderable>(&self, renderable: RenderableHandle) -> Result<&R, SceneError> {
+        let renderable: &dyn Any = &*self.geometries.renderables.get(renderable)?.renderable;
+        renderable.downcast_ref().ok_or(SceneError::WrongRenderable(std::any::type_name::<R>()))
     }
 
     /// A renderable, to change. If that changes a shape's bounds, call [`Self::refresh_bounds`].
@@ -192,7 +235,12 @@ impl Scene {
         let source = geometries
             .store(&self.device, &self.queue, mesh)
             .inspect_err(|_| geometries.arena.slots.reservations.release(handle))?;
-        geometries.create(handle, source, geometries.renderable(source.renderable).bounds(source.shape));
+        geometries.create(
+            handle,
+            source,
+            geometries.renderable(source.renderable).bounds(source.shape),
+            mesh.rig.clone(),
+        );
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ use crate::error::check_range;
 use crate::gpu::Column;
 use crate::handle::{Arena, SceneId, grown_to, kind};
 use crate::material::BindingSetId;
-use crate::{Material, MaterialHandle, MetaEffect, SceneError};
+use crate::{Material, MaterialHandle, MetaEffect, SceneError, UvMapping};
 
 /// A material as `material.wesl` reads it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -18,6 +18,17 @@ pub(super) struct MaterialRow {
 }
 
 const _: () = assert!(size_of::<MaterialRow>() == 128);
+
+/// For each texture slot: its transform's three columns, and 1 for the second UVs.
+type Mappings = [[f32; 8]; Material::TEXTURES];
+
+fn mappings(textures: &textures::Slots) -> Mappings {
+    textures.map(|slot| {
+        let UvMapping { uses_second_uvs, transform } = slot.map(|binding| binding.mapping).unwrap_or_default();
+        let [a, b, c, d, x, y] = transform.to_cols_array();
+        [a, b, c, d, x, y, uses_second_uvs.into(), 0.0]
+    })
+}
 
 pub(super) struct MaterialRecord {
     /// The material's own, and then those that draw its textures.
@@ -31,6 +42,8 @@ pub(super) struct MaterialRecord {
 pub(crate) struct Materials {
     pub(super) arena: Arena<kind::Material, MaterialRecord>,
     pub(super) table: Column<MaterialRow>,
+    /// By material, as far as the last that has one that is not the default.
+    pub(super) mappings: Column<Mappings>,
     /// By material, as far as the last that has a bounds margin.
     pub(super) margins: Vec<f32>,
 }
@@ -38,8 +51,9 @@ pub(crate) struct Materials {
 impl Materials {
     pub(super) fn new(scene: SceneId, device: &wgpu::Device) -> Self {
         Self {
-            arena: Arena::new(scene, Column::<MaterialRow>::capacity(device)),
+            arena: Arena::new(scene, Column::<Mappings>::capacity(device)),
             table: Column::new(device, "materials", bytemuck::Zeroable::zeroed()),
+            mappings: Column::new(device, "UV mappings", mappings(&Default::default())),
             margins: Vec::new(),
         }
     }
@@ -90,6 +104,7 @@ impl Scene {
             (record.own_effects, record.effects) = (material.effects.id(), self.textures.effects_for(&material));
         }
         if record.textures != material.textures {
+            self.materials.mappings.update(index, mappings(&material.textures));
             let bindings = self.textures.acquire(&self.device, &material.textures);
             self.textures.release(&record.textures, record.bindings);
             (record.textures, record.bindings) = (material.textures, bindings);
@@ -122,6 +137,7 @@ impl Scene {
         let bindings = self.textures.acquire(&self.device, &textures);
         self.materials.set_margin(handle.index(), &effects);
         self.materials.table.set(handle.index(), row);
+        self.materials.mappings.update(handle.index(), mappings(&textures));
         let record = MaterialRecord { effects, own_effects, bindings, textures, users: Users::default() };
         self.materials.arena.fill(handle, record);
         Ok(())
@@ -133,6 +149,11 @@ impl Scene {
         }
         check_range("bounds margin", &[margin(&material.effects)])?;
         self.textures.check(&material.textures)?;
+        material
+            .textures
+            .iter()
+            .flatten()
+            .try_for_each(|it| check_range("UV mapping", &it.mapping.transform.to_cols_array()))?;
         Ok(MaterialRow { layers: self.textures.layers(&material.textures), parameters: material.parameters.words })
     }
 }

@@ -8,6 +8,7 @@ mod lighting;
 mod lights;
 mod materials;
 mod objects;
+mod poses;
 mod retirement;
 mod revisions;
 mod textures;
@@ -58,6 +59,7 @@ pub struct Scene {
     pub(crate) geometries: geometry::Geometries,
     pub(crate) materials: materials::Materials,
     pub(crate) textures: textures::Textures,
+    poses: poses::Poses,
     pub(crate) lights: lights::Lights,
     pub(crate) revisions: revisions::Revisions,
     pub(crate) batches: Batches,
@@ -79,13 +81,15 @@ impl Scene {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let id = SceneId::unique();
         let (objects, materials) = (objects::Objects::new(id, device), materials::Materials::new(id, device));
+        let (geometries, poses) = (geometry::Geometries::new(id, device), poses::Poses::new(id, device));
         Self {
             id,
             device: device.clone(),
             queue: queue.clone(),
-            tables: commit::bind_tables(device, &objects, &materials),
+            tables: commit::bind_tables(device, &objects, &materials, &poses, &geometries),
             objects,
-            geometries: geometry::Geometries::new(id),
+            geometries,
+            poses,
             materials,
             textures: textures::Textures::new(id, device, queue),
             lights: lights::Lights::new(id),
@@ -106,6 +110,11 @@ impl Scene {
     /// The device that its data lives on.
     pub fn device(&self) -> &wgpu::Device {
         &self.device
+    }
+
+    /// Where the objects were in the last frame. An item's id is the number that shaders know it by.
+    pub fn graph(&self) -> &SpatialGraph {
+        &self.graph
     }
 
     /// Whether any object has an effect in `step`.

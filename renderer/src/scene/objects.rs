@@ -9,7 +9,7 @@ use crate::batch::{Look, Tag};
 use crate::error::check_range;
 use crate::gpu::{Column, PreviousRows};
 use crate::handle::{SceneId, Slots, grown_to, kind};
-use crate::{GeometryHandle, Layers, MaterialHandle, ObjectHandle, SceneError};
+use crate::{GeometryHandle, Layers, MaterialHandle, ObjectHandle, PoseHandle, SceneError};
 
 /// A geometry placed in the scene with a material.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,6 +20,8 @@ pub struct Object {
     pub material: MaterialHandle,
     /// From its own space to world space. It may scale, shear and mirror.
     pub transform: Affine3A,
+    /// What bends it, if its mesh has a skin or morph targets. Without one, that is at rest.
+    pub pose: Option<PoseHandle>,
     /// Multiplied into the base colour and opacity. It never splits a draw.
     pub tint: Vec4,
     /// What `object_parameters` returns in shaders. They never split a draw.
@@ -82,6 +84,7 @@ impl Object {
             geometry,
             material,
             transform,
+            pose: None,
             tint: Vec4::ONE,
             parameters: Vec4::ZERO,
             layers: Layers::DEFAULT,
@@ -100,9 +103,14 @@ pub(super) struct TransformRow([Vec4; 3]);
 
 impl TransformRow {
     #[inline]
-    pub(super) fn new(Affine3A { matrix3: m, translation: t }: Affine3A) -> Result<Self, SceneError> {
-        let columns = [m.x_axis.extend(t.x), m.y_axis.extend(t.y), m.z_axis.extend(t.z)];
-        check_range("transform", bytemuck::cast_slice(&columns)).map(|()| Self(columns))
+    pub(super) fn new(transform: Affine3A) -> Result<Self, SceneError> {
+        let row = Self::unchecked(transform);
+        check_range("transform", bytemuck::cast_slice(&row.0)).map(|()| row)
+    }
+
+    #[inline]
+    pub(super) fn unchecked(Affine3A { matrix3: m, translation: t }: Affine3A) -> Self {
+        Self([m.x_axis.extend(t.x), m.y_axis.extend(t.y), m.z_axis.extend(t.z)])
     }
 
     #[inline]
@@ -116,17 +124,32 @@ impl TransformRow {
 /// All that refitting reads of an object but its transform.
 ///
 /// ```text
-///      31       30..0
-/// | mirrored | geometry |
+///      31       30      29..0
+/// | mirrored | posed | geometry |
 /// ```
 #[derive(Clone, Copy, Default)]
 pub(super) struct Outline(u32);
 
 impl Outline {
-    pub(super) const GEOMETRIES: u32 = 1 << 31;
+    pub(super) const GEOMETRIES: u32 = Self::POSED;
+    const POSED: u32 = 1 << 30;
+    const MIRRORED: u32 = 1 << 31;
 
-    pub(super) fn new(geometry: u32, mirrored: bool) -> Self {
-        Self(geometry | if mirrored { Self::GEOMETRIES } else { 0 })
+    pub(super) fn showing(self, geometry: u32) -> Self {
+        Self(self.0 - self.geometry() + geometry)
+    }
+
+    pub(super) fn mirrored(self, is_mirrored: bool) -> Self {
+        Self(self.0 & !Self::MIRRORED | (Self::MIRRORED * u32::from(is_mirrored)))
+    }
+
+    pub(super) fn posed(self, is_posed: bool) -> Self {
+        Self(self.0 & !Self::POSED | (Self::POSED * u32::from(is_posed)))
+    }
+
+    #[inline]
+    pub(super) fn is_posed(self) -> bool {
+        self.0 & Self::POSED != 0
     }
 
     #[inline]
@@ -136,7 +159,7 @@ impl Outline {
 
     #[inline]
     pub(super) fn is_mirrored(self) -> bool {
-        self.0 >= Self::GEOMETRIES
+        self.0 >= Self::MIRRORED
     }
 }
 
@@ -175,8 +198,8 @@ pub(crate) struct Objects {
     pub(super) transforms: Column<TransformRow>,
     pub(super) previous_transforms: PreviousRows,
     pub(super) materials: Column<MaterialChoice>,
-    pub(super) tints: Column<Vec4>,
-    pub(super) parameters: Column<Vec4>,
+    /// Tints and parameters. They share a binding, since vertex shaders have few.
+    pub(super) values: Column<[Vec4; 2]>,
     pub(super) outlines: Vec<Outline>,
     pub(super) records: Vec<Record>,
     insertions: u64,
@@ -189,8 +212,7 @@ impl Objects {
             transforms: Column::new(device, "object transforms", bytemuck::Zeroable::zeroed()),
             previous_transforms: PreviousRows::new(device, size_of::<TransformRow>()),
             materials: Column::new(device, "object materials", MaterialChoice::default()),
-            tints: Column::new(device, "object tints", Vec4::ONE),
-            parameters: Column::new(device, "object parameters", Vec4::ZERO),
+            values: Column::new(device, "object values", [Vec4::ONE, Vec4::ZERO]),
             outlines: Vec::new(),
             records: Vec::new(),
             insertions: 0,
@@ -220,6 +242,9 @@ impl Scene {
     pub fn remove(&mut self, object: ObjectHandle) -> Result<(), SceneError> {
         let slot = self.objects.slots.check(object)?;
         self.leave_users(slot);
+        if self.objects.outlines[slot as usize].is_posed() {
+            self.poses.assign(slot, None);
+        }
         self.batches.release(self.objects.records[slot as usize].tag);
         self.changes.forget(slot);
         self.revisions.touch_objects([slot]);
@@ -227,6 +252,17 @@ impl Scene {
         _ = self.graph.remove(ItemId(slot));
         self.objects.slots.vacate(object);
         Ok(())
+    }
+
+    /// Whether an object is in the scene.
+    #[inline]
+    pub fn contains(&self, object: ObjectHandle) -> bool {
+        self.objects.slots.check(object).is_ok()
+    }
+
+    /// The object that shaders know by this number.
+    pub fn object_numbered(&self, number: u32) -> Option<ObjectHandle> {
+        self.objects.slots.handle_at(number)
     }
 
     /// An object as it is now.
@@ -237,8 +273,9 @@ impl Scene {
             geometry: self.geometries.arena.handle_in_use(objects.outlines[slot as usize].geometry()),
             material: self.materials.arena.handle_in_use(objects.material(slot)),
             transform: objects.transforms.get(slot).unpack(),
-            tint: objects.tints.get(slot),
-            parameters: objects.parameters.get(slot),
+            pose: self.poses.of_object(slot),
+            tint: objects.values.get(slot)[0],
+            parameters: objects.values.get(slot)[1],
             layers,
             visible,
             casting,
@@ -260,7 +297,7 @@ impl Scene {
     pub fn set_tint(&mut self, object: ObjectHandle, tint: Vec4) -> Result<(), SceneError> {
         let slot = self.objects.slots.check(object)?;
         check_range("tint", tint.as_ref())?;
-        self.objects.tints.update(slot, tint);
+        self.objects.values.update(slot, [tint, self.objects.values.get(slot)[1]]);
         self.revisions.touch_objects([slot]);
         Ok(())
     }
@@ -269,7 +306,7 @@ impl Scene {
     pub fn set_parameters(&mut self, object: ObjectHandle, parameters: Vec4) -> Result<(), SceneError> {
         let slot = self.objects.slots.check(object)?;
         check_range("parameters", parameters.as_ref())?;
-        self.objects.parameters.update(slot, parameters);
+        self.objects.values.update(slot, [self.objects.values.get(slot)[0], parameters]);
         self.revisions.touch_objects([slot]);
         Ok(())
     }
@@ -309,6 +346,7 @@ impl Scene {
     /// Gives an object another geometry.
     pub fn set_geometry(&mut self, object: ObjectHandle, geometry: GeometryHandle) -> Result<(), SceneError> {
         let (slot, geometry) = (self.objects.slots.check(object)?, self.geometries.arena.slots.check(geometry)?);
+        self.poses.check(self.poses.of_object(slot), self.geometries.rig(geometry))?;
         self.reassign(slot, geometry, self.objects.material(slot));
         self.changes.moved.insert(slot);
         Ok(())
@@ -318,7 +356,8 @@ impl Scene {
     pub(super) fn insert_reserved(&mut self, handle: ObjectHandle, object: &Object) -> Result<(), SceneError> {
         let (geometry, material, transform) =
             self.check_object(object).inspect_err(|_| self.objects.slots.reservations.release(handle))?;
-        let (slot, outline) = (handle.index(), Outline::new(geometry, mirrors(&object.transform)));
+        let (slot, outline) =
+            (handle.index(), Outline(geometry).mirrored(mirrors(&object.transform)).posed(object.pose.is_some()));
         let record = Record {
             tag: self.acquire_batches(outline, material),
             layers: object.layers,
@@ -336,8 +375,10 @@ impl Scene {
         *grown_to(&mut objects.outlines, slot, || outline) = outline;
         objects.transforms.set(slot, transform);
         objects.materials.set(slot, MaterialChoice::new(material, object.receives_shadows));
-        objects.tints.update(slot, object.tint);
-        objects.parameters.update(slot, object.parameters);
+        objects.values.update(slot, [object.tint, object.parameters]);
+        if object.pose.is_some() {
+            self.poses.assign(slot, object.pose);
+        }
         self.changes.arrived.insert(slot);
         Ok(())
     }
@@ -345,11 +386,11 @@ impl Scene {
     fn check_object(&self, object: &Object) -> Result<(u32, u32, TransformRow), SceneError> {
         check_range("tint", object.tint.as_ref())?;
         check_range("parameters", object.parameters.as_ref())?;
-        Ok((
-            self.geometries.arena.slots.check(object.geometry)?,
-            self.materials.arena.slots.check(object.material)?,
-            TransformRow::new(object.transform)?,
-        ))
+        let geometry = self.geometries.arena.slots.check(object.geometry)?;
+        if object.pose.is_some() {
+            self.poses.check(object.pose, self.geometries.rig(geometry))?;
+        }
+        Ok((geometry, self.materials.arena.slots.check(object.material)?, TransformRow::new(object.transform)?))
     }
 
     fn edit_visibility(&mut self, object: ObjectHandle, edit: impl FnOnce(&mut Record)) -> Result<(), SceneError> {
@@ -368,7 +409,7 @@ impl Scene {
         let (record, outline) = (&mut self.objects.records[slot as usize], &mut self.objects.outlines[slot as usize]);
         record.among_geometry_users = self.geometries.arena[geometry].users.add(slot);
         record.among_material_users = self.materials.arena[material].users.add(slot);
-        *outline = Outline::new(geometry, outline.is_mirrored());
+        *outline = outline.showing(geometry);
         let receives_shadows = self.objects.materials.get(slot).receives_shadows();
         self.objects.materials.update(slot, MaterialChoice::new(material, receives_shadows));
         self.rebatch(slot);

@@ -92,7 +92,7 @@ impl Textures {
     /// Takes a reference to these checked textures and to their binding set.
     pub(super) fn acquire(&mut self, device: &wgpu::Device, slots: &Slots) -> BindingSetId {
         let key = slots.map(|slot| {
-            let TextureBinding { texture, sampler } = slot?;
+            let TextureBinding { texture, sampler, .. } = slot?;
             let texture = &mut self.arena[texture.index()];
             texture.uses += 1;
             Some((texture.place.page, sampler))

@@ -8,18 +8,18 @@ struct GBuffer {
     @location(0) color: vec4f,
     // The normal as a point of an unfolded octahedron, roughness, and metalness.
     @location(1) shape: vec4f,
-    // Emitted light, and 1 for a lit surface, 0.5 for one that receives no shadows, -1 for an unlit one, or 0 for none.
+    // Emitted light, and the index of refraction, negative if it receives no shadows; 0.5 if it is unlit, or 0 for no surface.
     @location(2) light: vec4f,
 }
 
 fn pack_lit(surface: Surface) -> GBuffer {
     let shape = vec4f(octahedral_point(surface.normal), surface.roughness, surface.metallic);
-    let light = vec4f(surface.emissive, select(0.5, 1, surface.receives_shadows));
+    let light = vec4f(surface.emissive, select(-surface.index, surface.index, surface.receives_shadows));
     return GBuffer(vec4f(surface.base_color, surface.occlusion), shape, light);
 }
 
 fn pack_unlit(light: vec3f) -> GBuffer {
-    return GBuffer(vec4f(0), vec4f(0), vec4f(light, -1));
+    return GBuffer(vec4f(0), vec4f(0), vec4f(light, 0.5));
 }
 
 fn unpack(packed: GBuffer) -> Surface {
@@ -30,6 +30,7 @@ fn unpack(packed: GBuffer) -> Surface {
     surface.roughness = packed.shape.z;
     surface.metallic = packed.shape.w;
     surface.emissive = packed.light.rgb;
-    surface.receives_shadows = packed.light.a == 1;
+    surface.index = abs(packed.light.a);
+    surface.receives_shadows = packed.light.a > 0;
     return surface;
 }

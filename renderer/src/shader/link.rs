@@ -9,9 +9,10 @@ use super::{Shader, diagnose};
 use crate::{PipelineSpec, ShaderError};
 
 /// The modules under `renderq::` that every shader has.
-const LIBRARY: [(&str, &str); 15] = [
+const LIBRARY: [(&str, &str); 16] = [
     ("renderq::view", include_str!("view.wesl")),
     ("renderq::object", include_str!("object.wesl")),
+    ("renderq::pose", include_str!("../pose/pose.wesl")),
     ("renderq::material", include_str!("material.wesl")),
     ("renderq::textures", include_str!("textures.wesl")),
     ("renderq::surface", include_str!("surface.wesl")),

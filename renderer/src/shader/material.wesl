@@ -20,3 +20,13 @@ fn material_parameter(material: u32, index: u32) -> vec4f {
 fn material_layer(material: u32, slot: u32) -> u32 {
     return (materials[material].layers[slot / 2] >> (slot % 2 * 16)) & 0xffff;
 }
+
+// For fragment shaders. It reaches only as far as the last material that has a mapping of its own.
+@group(1) @binding(6) var<storage> mappings: array<array<mat2x4f, 8>>;
+
+// Where the texture in a slot is read, by its `UvMapping`.
+fn mapped_uv(material: u32, slot: u32, uv: vec2f, second_uv: vec2f) -> vec2f {
+    let mapping = mappings[min(material, arrayLength(&mappings) - 1)][slot];
+    let chosen = select(uv, second_uv, mapping[1].z != 0);
+    return select(uv, mat2x2f(mapping[0].xy, mapping[0].zw) * chosen + mapping[1].xy, material < arrayLength(&mappings));
+}

@@ -6,9 +6,8 @@ import renderq::view::view;
 @group(1) @binding(0) var<storage> transforms: array<mat3x4f>;
 // The top bit marks an object that receives no shadows.
 @group(1) @binding(1) var<storage> materials: array<u32>;
-// These two reach only as far as the last object that has set its own.
-@group(1) @binding(2) var<storage> tints: array<vec4f>;
-@group(1) @binding(3) var<storage> parameters: array<vec4f>;
+// Tints and parameters. It reaches only as far as the last object that has set its own.
+@group(1) @binding(2) var<storage> values: array<mat2x4f>;
 @group(1) @binding(5) var<storage> previous_transforms: array<mat3x4f>;
 
 struct Transform {
@@ -42,17 +41,17 @@ fn object_receives_shadows(object: u32) -> bool {
 }
 
 fn object_tint(object: u32) -> vec4f {
-    if object >= arrayLength(&tints) {
+    if object >= arrayLength(&values) {
         return vec4f(1);
     }
-    return tints[object];
+    return values[object][0];
 }
 
 fn object_parameters(object: u32) -> vec4f {
-    if object >= arrayLength(&parameters) {
+    if object >= arrayLength(&values) {
         return vec4f(0);
     }
-    return parameters[object];
+    return values[object][1];
 }
 
 fn relative_position(transform: Transform, local: vec3f) -> vec3f {

@@ -2,7 +2,7 @@
 
 // A vertex before displacement. Attributes that its mesh lacks are zero.
 struct Vertex {
-    // In the mesh's own space.
+    // In the mesh's own space, as posed.
     local: vec3f,
     // In world space.
     position: vec3f,
@@ -27,6 +27,7 @@ struct Point {
     normal: vec3f,
     tangent: vec4f,
     uv: vec2f,
+    second_uv: vec2f,
     // The vertex colour times the object's tint.
     color: vec4f,
     extra: array<vec4f, 4>,
@@ -47,10 +48,11 @@ struct Surface {
     normal: vec3f,
     emissive: vec3f,
     receives_shadows: bool,
-    // For a material that refracts: the share of light that enters it, its index of refraction, and
-    // the farthest that light travels in it.
-    transmission: f32,
+    // Its index of refraction, which also sets how much a dielectric mirrors.
     index: f32,
+    // For a material that refracts: the share of light that enters it, and the farthest that light
+    // travels in it, which the object's scale multiplies.
+    transmission: f32,
     thickness: f32,
     // Whether it bends light as a ball of that diameter does, and not as a slab.
     is_round: bool,
@@ -61,7 +63,7 @@ struct Surface {
 
 // A fairly rough dielectric in the point's colour.
 fn plain_surface(point: Point) -> Surface {
-    return Surface(point.color.rgb, point.color.a, 0.5, 0, 0.5, 1, point.normal, vec3f(0), true, 0, 1.5, 0, false, vec3f(0), vec3f(0));
+    return Surface(point.color.rgb, point.color.a, 0.5, 0, 0.5, 1, point.normal, vec3f(0), true, 1.5, 0, 0, false, vec3f(0), vec3f(0));
 }
 
 // The normal at a point, bent by one in tangent space.

@@ -15,7 +15,7 @@ fn fragment(pixel: Pixel) -> @location(0) vec4f {
     }
     let relative = relative_at(pixel.uv, depth_texel(at));
     var light = packed.light.rgb;
-    if packed.light.a > 0 {
+    if abs(packed.light.a) >= 1 {
         light = shade(unpack(packed), relative, pixel.position.xy);
     }
     return vec4f(for_target(through_fog(clamp(light, vec3f(0), vec3f(BRIGHTEST)), relative)), 1);

@@ -110,12 +110,14 @@ shader_struct! {
 }
 
 /// By texture slot: each map's name in `surface.wesl`, and its flag.
-const MAPS: [(&str, &str); 5] = [
+const MAPS: [(&str, &str); 7] = [
     ("base_color_map", "BASE_COLOR_MAP"),
     ("metallic_roughness_map", "METALLIC_ROUGHNESS_MAP"),
     ("normal_map", "NORMAL_MAP"),
     ("occlusion_map", "OCCLUSION_MAP"),
     ("emissive_map", "EMISSIVE_MAP"),
+    ("transmission_map", "TRANSMISSION_MAP"),
+    ("thickness_map", "THICKNESS_MAP"),
 ];
 
 impl From<StandardMaterial> for Material {
@@ -127,19 +129,26 @@ impl From<StandardMaterial> for Material {
             AlphaMode::Blend => (Coverage::Blended, 0.0),
         };
         let lit = standard.shading == Shading::Lit;
-        let lit_maps =
-            [standard.metallic_roughness_map, standard.normal_map, standard.occlusion_map, standard.emissive_map];
+        let lit_maps = [
+            standard.metallic_roughness_map,
+            standard.normal_map,
+            standard.occlusion_map,
+            standard.emissive_map,
+            standard.refraction.and_then(|it| it.transmission_map),
+            standard.refraction.and_then(|it| it.thickness_map),
+        ];
         let mut textures = <[_; Self::TEXTURES]>::default();
         textures[0] = standard.base_color_map;
         textures[1..MAPS.len()].copy_from_slice(&lit_maps.map(|map| map.filter(|_| lit)));
 
         let emissive = if lit { standard.emissive } else { Vec3::ZERO };
-        let (absorption, refraction) = standard.refraction.map_or(Default::default(), |it| {
-            (
-                absorption(it.tint, it.tint_distance),
-                Vec4::new(it.transmission, it.index, it.thickness, it.is_round.into()),
-            )
-        });
+        let (absorption, refraction) =
+            standard.refraction.map_or((Vec3::ZERO, Vec4::Y * Refraction::default().index), |it| {
+                (
+                    absorption(it.tint, it.tint_distance),
+                    Vec4::new(it.transmission, it.index, it.thickness, it.is_round.into()),
+                )
+            });
         let factors = Factors {
             base_color,
             emissive,
@@ -151,24 +160,36 @@ impl From<StandardMaterial> for Material {
             absorption,
             refraction,
         };
-        let effects = shared_effects(&standard, coverage, std::array::from_fn(|slot| textures[slot].is_some()));
+        let is_mapped = textures.iter().flatten().any(|binding| binding.mapping != Default::default());
+        let effects =
+            shared_effects(&standard, coverage, std::array::from_fn(|slot| textures[slot].is_some()), is_mapped);
         Self { effects, parameters: Parameters::new(&factors), textures }
     }
 }
 
 /// The one meta-effect of all materials that make the same choices.
-fn shared_effects(standard: &StandardMaterial, coverage: Coverage, maps: [bool; MAPS.len()]) -> MetaEffect {
-    const CHOICES: usize = 3 << (3 + MAPS.len());
+fn shared_effects(
+    standard: &StandardMaterial,
+    coverage: Coverage,
+    maps: [bool; MAPS.len()],
+    is_mapped: bool,
+) -> MetaEffect {
+    const CHOICES: usize = 3 << (4 + MAPS.len());
     static SHARED: [OnceLock<MetaEffect>; CHOICES] = [const { OnceLock::new() }; CHOICES];
 
     let (&StandardMaterial { shading, double_sided, .. }, lit) = (standard, standard.shading == Shading::Lit);
     let needs = |maps: &[bool], normals: bool| {
         let material_textures = maps.contains(&true);
-        let attributes = [("UVS", material_textures), ("NORMALS", normals), ("TANGENTS", maps.get(2) == Some(&true))];
+        let attributes = [
+            ("UVS", material_textures),
+            ("MAPPED_UVS", is_mapped && material_textures),
+            ("NORMALS", normals),
+            ("TANGENTS", maps.get(2) == Some(&true)),
+        ];
         let flags = MAPS.iter().zip(maps).map(|(&(_, flag), &on)| (flag, on)).chain(attributes);
         Needs { features: flags.filter_map(|(flag, on)| on.then_some(flag)).collect(), material_textures }
     };
-    let is_glass = lit && standard.refraction.is_some();
+    let is_glass = lit && standard.refraction.is_some_and(|it| it.transmission != 0.0);
     let create = || {
         let own = own_module(Factors::FIELDS, &MAPS.map(|(name, _)| name), &Bindings::default());
         MetaEffect::from(SurfaceEffect {
@@ -180,7 +201,7 @@ fn shared_effects(standard: &StandardMaterial, coverage: Coverage, maps: [bool; 
             ..SurfaceEffect::new(Shader::new("standard material", include_str!("surface.wesl")), own, needs(&maps, lit))
         })
     };
-    let index = [lit, double_sided, is_glass]
+    let index = [lit, double_sided, is_glass, is_mapped]
         .into_iter()
         .chain(maps)
         .fold(coverage as usize, |index, flag| index << 1 | usize::from(flag));

@@ -110,9 +110,7 @@ impl SurfaceEffect {
                 ("REFRACTS", self.refracts != Refracts::Never),
                 ("DISPLACED", self.displacement.is_some()),
             ];
-            let attributes =
-                variant.into_iter().flat_map(|variant| variant.vertices.buffers).flat_map(|buffer| buffer.attributes);
-            let is_supplied = |location| attributes.clone().any(|attribute| attribute.shader_location == location);
+            let is_supplied = |location| variant.is_some_and(|variant| variant.vertices.supplies(location));
             let extras = EXTRA_FEATURES
                 .map(|(location, flag)| (flag, needs.features.contains(&"CUSTOM") && is_supplied(location)));
             spec.features.extend(flags.into_iter().chain(extras).filter_map(|(flag, on)| on.then_some(flag)));
@@ -174,6 +172,10 @@ impl Effect for SurfaceEffect {
             Purpose::SHADOW if self.depth.write || self.coverage == Coverage::Blended => {
                 let (depth, spec) = (DepthStencil::default(), self.spec("DEPTH", Some(variant)));
                 return Some(PipelineSpec { depth, blend: None, priority: 0, ..spec });
+            }
+            Purpose::PICK => {
+                let (depth, spec) = (DepthStencil::default(), self.spec("PICK", Some(variant)));
+                return Some(PipelineSpec { depth, blend: None, ..spec });
             }
             _ if !self.is_plainly_opaque() => return None,
             Purpose::DEPTH => "DEPTH",

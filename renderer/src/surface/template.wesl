@@ -1,5 +1,5 @@
 // The entry points around a material's `surface` and `displace` functions, for one purpose:
-// COLOR, GBUFFER, VELOCITY or DEPTH.
+// COLOR, GBUFFER, VELOCITY, PICK or DEPTH.
 
 import renderq::atmosphere::through_fog;
 import renderq::gbuffer::{GBuffer, pack_lit, pack_unlit};
@@ -8,6 +8,7 @@ import renderq::object::{
     Transform, object_material, object_parameters, object_receives_shadows, object_tint, object_transform,
     previous_transform, relative_position, world_normal, world_tangent,
 };
+import renderq::pose::{Binding, Local, posed};
 import renderq::surface::{Point, Surface, Vertex, unit};
 import renderq::view::{BRIGHTEST, for_target, screen_velocity, to_eye, view};
 
@@ -22,6 +23,10 @@ struct Attributes {
     @if(EXTRA_1) @location(7) extra_1: vec4f,
     @if(EXTRA_2) @location(8) extra_2: vec4f,
     @if(EXTRA_3) @location(9) extra_3: vec4f,
+    @if(POSABLE) @location(10) joints: vec4u,
+    @if(POSABLE) @location(11) weights: vec4f,
+    @if(POSABLE) @location(12) morphs: vec2u,
+    @if(UVS && SECOND_UVS) @location(13) second_uv: vec2f,
 }
 
 struct Varyings {
@@ -40,12 +45,16 @@ struct Varyings {
     @if(EXTRA_3) @location(10) extra_3: vec4f,
     @if(VELOCITY) @location(11) now: vec4f,
     @if(VELOCITY) @location(12) before: vec4f,
+    @if(PICK) @location(11) @interpolate(flat) object: u32,
+    @if(SHADED && UVS && SECOND_UVS) @location(13) second_uv: vec2f,
+    @if(REFRACTS && NORMALS) @location(14) scale: f32,
 }
 
 @vertex
 fn vertex(in: Attributes) -> Varyings {
     let transform = object_transform(in.object);
-    let relative = placed(in, transform, view.time);
+    let local = in_pose(in, false);
+    let relative = placed(in, local, transform, view.time);
     var out: Varyings;
     out.clip = view.clip_from_relative * vec4f(relative, 1);
     @if(SHADED) {
@@ -53,9 +62,14 @@ fn vertex(in: Attributes) -> Varyings {
         out.color = in.color * object_tint(in.object);
         out.relative = relative;
     }
-    @if(SHADED && NORMALS) { out.normal = world_normal(transform, in.normal.xyz); }
-    @if(SHADED && TANGENTS) { out.tangent = world_tangent(transform, in.tangent); }
+    @if(SHADED && NORMALS) { out.normal = world_normal(transform, local.normal); }
+    @if(SHADED && TANGENTS) { out.tangent = world_tangent(transform, vec4f(local.tangent, in.tangent.w)); }
     @if(SHADED && UVS) { out.uv = in.uv; }
+    @if(SHADED && UVS && SECOND_UVS) { out.second_uv = in.second_uv; }
+    @if(REFRACTS && NORMALS) {
+        out.scale = length(transform.linear * select(unit(local.normal), vec3f(0.57735), all(local.normal == vec3f(0))));
+    }
+    @if(PICK) { out.object = in.object; }
     @if(SHADED && CUSTOM) { out.parameters = object_parameters(in.object); }
     @if(EXTRA_0) { out.extra_0 = in.extra_0; }
     @if(EXTRA_1) { out.extra_1 = in.extra_1; }
@@ -63,14 +77,23 @@ fn vertex(in: Attributes) -> Varyings {
     @if(EXTRA_3) { out.extra_3 = in.extra_3; }
     @if(VELOCITY) {
         out.now = out.clip;
-        out.before = view.previous_clip_from_relative * vec4f(placed(in, previous_transform(in.object), view.previous_time), 1);
+        let before = placed(in, in_pose(in, true), previous_transform(in.object), view.previous_time);
+        out.before = view.previous_clip_from_relative * vec4f(before, 1);
     }
     return out;
 }
 
+fn in_pose(in: Attributes, is_previous: bool) -> Local {
+    var local = Local(in.position, vec3f(0), vec3f(0));
+    @if(NORMALS) { local.normal = in.normal.xyz; }
+    @if(TANGENTS) { local.tangent = in.tangent.xyz; }
+    @if(POSABLE) { local = posed(in.object, local, Binding(in.joints, in.weights, in.morphs), is_previous); }
+    return local;
+}
+
 // Where a vertex is at a time, relative to the eye.
-fn placed(in: Attributes, transform: Transform, time: f32) -> vec3f {
-    var relative = relative_position(transform, in.position);
+fn placed(in: Attributes, local: Local, transform: Transform, time: f32) -> vec3f {
+    var relative = relative_position(transform, local.position);
     @if(DISPLACED) {
         var extra: array<vec4f, 4>;
         @if(EXTRA_0) { extra[0] = in.extra_0; }
@@ -78,7 +101,7 @@ fn placed(in: Attributes, transform: Transform, time: f32) -> vec3f {
         @if(EXTRA_2) { extra[2] = in.extra_2; }
         @if(EXTRA_3) { extra[3] = in.extra_3; }
         relative += renderq::user::displace(Vertex(
-            in.position, relative + view.eye, world_normal(transform, in.normal.xyz), in.uv, in.color, extra,
+            local.position, relative + view.eye, world_normal(transform, local.normal), in.uv, in.color, extra,
             transform.world_origin, object_parameters(in.object), object_material(in.object), time,
         ));
     }
@@ -101,6 +124,7 @@ fn evaluate(in: Varyings, is_front: bool) -> Surface {
     }
     @if(TANGENTS) { point.tangent = in.tangent; }
     @if(UVS) { point.uv = in.uv; }
+    @if(UVS && SECOND_UVS) { point.second_uv = in.second_uv; }
     @if(CUSTOM) { point.object_parameters = in.parameters; }
     @if(EXTRA_0) { point.extra[0] = in.extra_0; }
     @if(EXTRA_1) { point.extra[1] = in.extra_1; }
@@ -116,11 +140,10 @@ fn evaluate(in: Varyings, is_front: bool) -> Surface {
     surface.receives_shadows = surface.receives_shadows && in.numbers.y % 2 == 1;
     @if(REFRACTS) {
         surface.transmission = saturate(surface.transmission);
-        surface.index = max(surface.index, 1);
         surface.thickness = max(surface.thickness, 0);
     }
-    // As the G-buffer has it.
-    @if(!REFRACTS) { surface.index = 1.5; }
+    @if(REFRACTS && NORMALS) { surface.thickness *= in.scale; }
+    surface.index = clamp(surface.index, 1, BRIGHTEST);
     surface.metallic = saturate(surface.metallic);
     surface.roughness = saturate(surface.roughness);
     surface.emissive = clamp(surface.emissive, vec3f(0), vec3f(BRIGHTEST));
@@ -168,6 +191,12 @@ fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> GBuffer {
 fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
     @if(MASKED) { _ = evaluate(in, is_front); }
     return vec4f(screen_velocity(in.now, in.before), 0, 1);
+}
+
+@if(PICK) @fragment
+fn fragment(in: Varyings, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    @if(MASKED) { _ = evaluate(in, is_front); }
+    return vec4f(unpack4x8unorm(in.object + 1).rgb, 1);
 }
 
 // Only shadows ask for the depth of what is translucent. It leaves holes, which their filter blurs.

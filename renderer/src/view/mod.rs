@@ -34,6 +34,9 @@ pub struct View {
     pub camera: Camera,
     /// Where the picture goes.
     pub target: Target,
+    /// A texture of the game's that takes the place of the recipe's target `depth`, and holds the scene's
+    /// depth afterwards. It needs that target's size, format and samples, and `TEXTURE_BINDING` usage.
+    pub depth: Option<wgpu::TextureView>,
     /// How it is drawn, in place of the process's own recipe.
     pub recipe: Option<Arc<Recipe>>,
     /// What the target receives: at first the finished picture.
@@ -83,6 +86,7 @@ impl View {
         Self {
             camera,
             target,
+            depth: None,
             recipe: None,
             output: ViewOutput::Picture,
             refresh: Refresh::default(),

@@ -13,13 +13,14 @@ pub(crate) struct Ending {
     pub(crate) depth: Option<TextureFormat>,
     /// Whether the target is only a part of its texture.
     pub(crate) is_viewport: bool,
+    pub(crate) lends_depth: bool,
 }
 
 impl Ending {
     pub(crate) fn of(view: &View) -> Self {
         let depth = Some(view.target.format()).filter(TextureFormat::has_depth_aspect);
         let output = if depth.is_some() { ViewOutput::Picture } else { view.output };
-        Self { output, depth, is_viewport: view.target.is_viewport() }
+        Self { output, depth, is_viewport: view.target.is_viewport(), lends_depth: view.depth.is_some() }
     }
 
     /// Whether what the texture holds must survive, so that a render pass cannot clear it.

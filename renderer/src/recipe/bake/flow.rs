@@ -80,7 +80,11 @@ impl Versions<'_> {
                 else {
                     return Bound::Resource(index);
                 };
-                let storage = if is_persistent && is_last { Storage::Persistent } else { Storage::None };
+                let storage = match (is_last, is_persistent) {
+                    (true, _) if self.ending.lends_depth && entry.name == "depth" => Storage::Lent,
+                    (true, true) => Storage::Persistent,
+                    _ => Storage::None,
+                };
                 Image {
                     name: entry.name.clone(),
                     format: Some(format),

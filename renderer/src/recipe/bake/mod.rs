@@ -43,6 +43,8 @@ pub(crate) enum Storage {
     None,
     Screen,
     Persistent,
+    /// In the view's own depth texture.
+    Lent,
     /// Like images with the same number take turns in one texture.
     Shared(u32),
 }

@@ -1,8 +1,6 @@
 //! Two custom materials from one shader: splat-mapped terrain, and grass that sways in the wind.
 //! Edit `meadow.wesl` while it runs.
 
-use std::error::Error;
-
 use renderq::effects::Fog;
 use renderq::glam::{Affine3A, Quat, Vec2, Vec3, Vec4};
 use renderq::*;
@@ -24,71 +22,70 @@ shader_struct! {
 /// The farthest that the wind bends a blade.
 const SWAY: f32 = 0.5;
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let camera =
-        Camera::looking_at(Vec3::new(0.0, height(Vec2::new(0.0, 14.0)) + 2.2, 14.0), Vec3::new(-3.0, 0.5, -10.0));
-    window::preview("custom_material", camera, |Gpu { device, queue, .. }| {
-        let shader = Shader::load(concat!(env!("CARGO_MANIFEST_DIR"), "/src/bin/custom_material/meadow.wesl"))?;
-        let mut wind = Globals::<Wind>::new(device);
-        let ground = CustomMaterialDescriptor { textures: &["soil", "turf", "rock"], ..Default::default() };
-        let ground = CustomMaterial::<Ground>::new(device, shader.clone(), &ground)?;
-        let grass = CustomMaterialDescriptor {
-            features: &["GRASS"],
-            globals: Some(&wind),
-            displacement: Some(SWAY),
-            double_sided: true,
-            ..Default::default()
-        };
-        let grass = CustomMaterial::<Grass>::new(device, shader, &grass)?;
+fn main() -> anyhow::Result<()> {
+    let mut recipe = Recipe::forward();
+    ["msaa", "fog"].into_iter().try_for_each(|effect| recipe.set_enabled(effect, true))?;
+    *recipe.resources.get_mut("fog")? = Fog { color: Vec3::new(0.72, 0.8, 0.9), density: 0.008, ..Default::default() };
+    renderq_samples::show(
+        "custom_material",
+        0,
+        App::standard(recipe).plugin(window::FlyCamera::default()).set_up(build_meadow),
+    )
+}
 
-        let (mut scene, mut rng) = (Scene::new(device, queue), fastrand::Rng::with_seed(1));
-        let mut speckled = |color: Vec3| -> Result<TextureBinding, SceneError> {
-            let texel = |_| (color * (200.0 + 55.0 * rng.f32())).extend(255.0).to_array().map(|value| value as u8);
-            let pixels: Vec<_> = (0..64 * 64).flat_map(texel).collect();
-            Ok(scene.add_texture(&TextureData::new(64, 64, ColorSpace::Srgb, &pixels)?)?.into())
-        };
-        let layers = [
-            speckled(Vec3::new(0.62, 0.5, 0.36))?,
-            speckled(Vec3::new(0.36, 0.5, 0.2))?,
-            speckled(Vec3::new(0.56, 0.55, 0.54))?,
-        ];
-        let (mesh, material) =
-            (scene.add_mesh(&terrain())?, scene.add_material(ground.with(&Ground { tiles_per_metre: 0.5 }, layers))?);
-        scene.insert(Object::new(mesh, material, Affine3A::IDENTITY))?;
+fn build_meadow(app: &mut App) -> Result<(), Failure> {
+    let device = &app.gpu.device;
+    let shader = Shader::load(concat!(env!("CARGO_MANIFEST_DIR"), "/src/bin/custom_material/meadow.wesl"))?;
+    let mut wind = Globals::<Wind>::new(device);
+    let ground = CustomMaterialDescriptor { textures: &["soil", "turf", "rock"], ..Default::default() };
+    let ground = CustomMaterial::<Ground>::new(device, shader.clone(), &ground)?;
+    let grass = CustomMaterialDescriptor {
+        features: &["GRASS"],
+        globals: Some(&wind),
+        displacement: Some(SWAY),
+        double_sided: true,
+        ..Default::default()
+    };
+    let grass = CustomMaterial::<Grass>::new(device, shader, &grass)?;
 
-        let colors = Grass { root: Vec3::new(0.05, 0.13, 0.02), tip: Vec3::new(0.42, 0.52, 0.12) };
-        let (mesh, material) = (scene.add_mesh(&blade())?, scene.add_material(grass.with(&colors, []))?);
-        for _ in 0..70_000 {
-            let at = Vec2::new(rng.f32() * 36.0 - 20.0, rng.f32() * 34.0 - 20.0);
-            if rng.f32() < splat(at).y.powi(4) {
-                let (size, turn) = (Vec3::splat(0.4 + 0.4 * rng.f32()), Quat::from_rotation_y(rng.f32() * 6.3));
-                scene.insert(Object::new(
-                    mesh,
-                    material,
-                    Affine3A::from_scale_rotation_translation(size, turn, on_ground(at)),
-                ))?;
-            }
+    let (scene, mut rng) = (&mut app.world.scene, fastrand::Rng::with_seed(1));
+    let mut speckled = |color: Vec3| -> Result<TextureBinding, SceneError> {
+        let texel = |_| (color * (200.0 + 55.0 * rng.f32())).extend(255.0).to_array().map(|value| value as u8);
+        let pixels: Vec<_> = (0..64 * 64).flat_map(texel).collect();
+        Ok(scene.add_texture(&TextureData::new(64, 64, ColorSpace::Srgb, &pixels)?)?.into())
+    };
+    let layers = [
+        speckled(Vec3::new(0.62, 0.5, 0.36))?,
+        speckled(Vec3::new(0.36, 0.5, 0.2))?,
+        speckled(Vec3::new(0.56, 0.55, 0.54))?,
+    ];
+    let (mesh, material) =
+        (scene.add_mesh(&terrain())?, scene.add_material(ground.with(&Ground { tiles_per_metre: 0.5 }, layers))?);
+    scene.insert(Object::new(mesh, material, Affine3A::IDENTITY))?;
+
+    let colors = Grass { root: Vec3::new(0.05, 0.13, 0.02), tip: Vec3::new(0.42, 0.52, 0.12) };
+    let (mesh, material) = (scene.add_mesh(&blade())?, scene.add_material(grass.with(&colors, []))?);
+    for _ in 0..70_000 {
+        let at = Vec2::new(rng.f32() * 36.0 - 20.0, rng.f32() * 34.0 - 20.0);
+        if rng.f32() < splat(at).y.powi(4) {
+            let (size, turn) = (Vec3::splat(0.4 + 0.4 * rng.f32()), Quat::from_rotation_y(rng.f32() * 6.3));
+            scene.insert(Object::new(
+                mesh,
+                material,
+                Affine3A::from_scale_rotation_translation(size, turn, on_ground(at)),
+            ))?;
         }
+    }
 
-        let sky = Vec3::new(0.5, 0.66, 0.88);
-        scene.set_lighting(Lighting {
-            sun_direction: Vec3::new(0.6, -0.6, -0.3),
-            sky: sky * 0.5,
-            ..Default::default()
-        })?;
-        let mut process = RenderingProcess::forward(device);
-        ["msaa", "fog"].into_iter().try_for_each(|effect| process.recipe.set_enabled(effect, true))?;
-        *process.recipe.resources.get_mut("fog")? =
-            Fog { color: Vec3::new(0.72, 0.8, 0.9), density: 0.008, ..Default::default() };
-
-        let queue = queue.clone();
-        Ok(move |mut view: View| {
-            wind.set(&queue, &Wind { push: Vec2::from_angle(0.3 * (0.2 * scene.time()).sin()) * SWAY })?;
-            view.background = (sky * 0.8).extend(1.0);
-            process.render(&mut scene, &[view])?.shader_errors.iter().for_each(|error| eprintln!("{error}"));
-            Ok(())
-        })
-    })
+    let sky = Vec3::new(0.5, 0.66, 0.88);
+    scene.set_lighting(Lighting { sun_direction: Vec3::new(0.6, -0.6, -0.3), sky: sky * 0.5, ..Default::default() })?;
+    app.view.background = (sky * 0.8).extend(1.0);
+    app.view.camera = Camera::looking_at(on_ground(Vec2::Y * 14.0) + Vec3::Y * 2.2, Vec3::new(-3.0, 0.5, -10.0));
+    app.each_frame(move |app| {
+        let push = Vec2::from_angle(0.3 * (0.2 * app.world.scene.time()).sin()) * SWAY;
+        Ok(wind.set(&app.gpu.queue, &Wind { push })?)
+    });
+    Ok(())
 }
 
 fn height(at: Vec2) -> f32 {

@@ -53,7 +53,8 @@ impl Cameras {
         Ok(Self { held, marker, is_split })
     }
 
-    pub(crate) fn views(&self, scene: &mut Scene, camera: Camera, target: &Target) -> Result<Vec<View>> {
+    pub(crate) fn arrange(&self, app: &mut App) -> Result<()> {
+        let (scene, camera, target) = (&mut app.world.scene, app.view.camera, &app.screen);
         let UVec2 { x: width, y: height } = target.size();
         let middle = if self.is_split { width / 2 } else { width };
         let own = target.viewport(Rect::new(0, 0, middle, height));
@@ -75,6 +76,8 @@ impl Cameras {
         hand.output = ViewOutput::Overlay;
         let second = Camera::looking_at(Vec3::new(9.0, 4.0, -9.0), Vec3::new(-1.0, 1.5, 2.0));
         let second = view(second, target.viewport(Rect::new(middle, 0, width - middle, height)), WORLD);
-        Ok(vec![view(camera, own, WORLD), hand, second])
+        (app.view.target, app.view.layers) = (own, WORLD);
+        app.more_views.extend([hand, second]);
+        Ok(())
     }
 }

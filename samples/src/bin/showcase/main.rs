@@ -8,22 +8,21 @@ mod shapes;
 mod terrace;
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use anyhow::Result;
 use clap::Parser;
 use renderq::effects::*;
 use renderq::glam::{Affine3A, Vec2, Vec3};
-use renderq::window::winit::keyboard::KeyCode;
-use renderq::window::{FlyCamera, Window, WindowError};
+use renderq::window::FlyCamera;
 use renderq::*;
+use renderq_samples::Process;
 
 use cameras::Cameras;
 use lake::Lanterns;
 
 /// Shows what renderq can draw.
 ///
-/// In the window, drag to look, fly with W, A, S, D, Q and E, and leave with Escape.
+/// In the window, drag to look, fly with W, A, S, D, Q and E, inspect with F1, and leave with Escape.
 #[derive(Parser)]
 #[command(name = "showcase")]
 struct Flags {
@@ -50,22 +49,13 @@ struct Flags {
     height: u32,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Process {
-    Forward,
-    Deferred,
-}
-
 struct Showcase {
-    scene: Scene,
-    process: RenderingProcess,
     lanterns: Lanterns,
     cameras: Cameras,
 }
 
 impl Showcase {
-    fn new(gpu: &Gpu, flags: &Flags) -> Result<Self> {
-        let mut scene = Scene::new(&gpu.device, &gpu.queue);
+    fn new(App { gpu, world: World { scene, .. }, .. }: &mut App, flags: &Flags) -> Result<Self> {
         scene.set_lighting(Lighting {
             sun_direction: Vec3::new(-0.95, -0.19, 0.05),
             sun: Vec3::new(4.2, 2.3, 1.05),
@@ -80,26 +70,28 @@ impl Showcase {
         }))?;
         let stone =
             CustomMaterial::new(&gpu.device, Shader::new("stone", include_str!("stone.wesl")), &Default::default())?;
-        rotunda::build(&mut scene, &stone)?;
-        terrace::build(&mut scene, &stone)?;
-        lake::build(&mut scene)?;
-        let (lanterns, cameras) = (Lanterns::new(&mut scene)?, Cameras::new(&mut scene, flags.split)?);
-        Ok(Self { scene, process: RenderingProcess::new(&gpu.device, recipe(flags.process)?), lanterns, cameras })
+        rotunda::build(scene, &stone)?;
+        terrace::build(scene, &stone)?;
+        lake::build(scene)?;
+        let (lanterns, cameras) = (Lanterns::new(scene)?, Cameras::new(scene, flags.split)?);
+        Ok(Self { lanterns, cameras })
+    }
+}
+
+impl Plugin for Showcase {
+    fn phases(&self) -> &'static [Phase] {
+        &[Phase::Late]
     }
 
-    fn draw(&mut self, seconds: f32, camera: Camera, target: &Target) -> Result<&FrameStats> {
-        self.scene.set_time(seconds)?;
-        self.lanterns.drift(&mut self.scene, seconds)?;
-        let views = self.cameras.views(&mut self.scene, camera, target)?;
-        Ok(self.process.render(&mut self.scene, &views)?)
+    fn update(&mut self, app: &mut App) -> Result<(), Failure> {
+        let seconds = app.world.scene.time();
+        self.lanterns.drift(&mut app.world.scene, seconds)?;
+        Ok(self.cameras.arrange(app)?)
     }
 }
 
 fn recipe(process: Process) -> Result<Recipe> {
-    let mut recipe = match process {
-        Process::Forward => Recipe::forward(),
-        Process::Deferred => Recipe::deferred(),
-    };
+    let mut recipe = process.recipe();
     recipe.set_all_switches(true);
     let settings = &mut recipe.resources;
     *settings.get_mut("fog")? = Fog { color: Vec3::new(0.2, 0.19, 0.22), density: 0.0028, height: 0.0, falloff: 0.06 };
@@ -119,33 +111,19 @@ fn main() -> Result<()> {
     let flags = Flags::parse();
     renderq::profiling::start()?;
     renderq::start_workers(None)?;
-    if !flags.headless && flags.screenshot.is_none() {
-        match Window::open("renderq showcase", flags.width, flags.height) {
-            Err(WindowError::NoDisplay(_)) => eprintln!("There is no display, so drawing headless."),
-            window => return windowed(window?, &flags),
-        }
+    let (is_headless, [width, height]) = (flags.headless || flags.screenshot.is_some(), [flags.width, flags.height]);
+    let path = flags.screenshot.clone().unwrap_or("showcase.png".into());
+    let app = App::standard(recipe(flags.process)?).plugin(FlyCamera { speed: 4.0 }).set_up(move |app| {
+        let showcase = Showcase::new(app, &flags)?;
+        app.view.camera = cameras::first_camera();
+        Ok(app.add(showcase)?)
+    });
+    if !is_headless && let Some(window) = renderq_samples::open_window("renderq showcase", width, height)? {
+        return renderq_samples::run_in(window, app);
     }
-    let (gpu, path) = (Gpu::new()?, flags.screenshot.clone().unwrap_or("showcase.png".into()));
-    let target = Target::offscreen(&gpu.device, flags.width, flags.height)?;
-    let mut showcase = Showcase::new(&gpu, &flags)?;
-    let &FrameStats { views, visible, visible_lights, .. } = showcase.draw(0.0, cameras::first_camera(), &target)?;
-    Picture::read(&gpu, &target)?.save(&path)?;
-    println!(
-        "{visible} objects, {visible_lights} lights, {views} views. Wrote {}",
-        std::path::absolute(path)?.display()
-    );
-    Ok(())
-}
-
-fn windowed(mut window: Window, flags: &Flags) -> Result<()> {
-    let mut showcase = Showcase::new(window.gpu(), flags)?;
-    let (mut eye, opened) = (FlyCamera { speed: 4.0, ..FlyCamera::new(cameras::first_camera()) }, Instant::now());
-    while let Some(frame) = window.next_frame()?
-        && !frame.input().was_pressed(KeyCode::Escape)
-    {
-        eye.steer(frame.input());
-        showcase.draw(opened.elapsed().as_secs_f32(), eye.camera, &frame.target())?;
-        frame.present();
-    }
-    Ok(())
+    let mut app = app.size(width, height).build()?;
+    app.step()?;
+    let FrameStats { views, visible, visible_lights, .. } = app.plugin::<Renderer>()?.process.stats();
+    println!("{visible} objects, {visible_lights} lights, {views} views");
+    renderq_samples::save_screen(&app, &path)
 }

@@ -2,16 +2,17 @@
 
 mod rings;
 mod run;
+mod watch;
 mod workload;
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
 use clap::Parser;
-use renderq::window::winit::keyboard::KeyCode;
-use renderq::window::{FlyCamera, Window, WindowError};
-use renderq::{Gpu, Recipe, Scene, Target, View, wgpu};
+use renderq::window::{FlyCamera, Window};
+use renderq::{App, Gpu, Recipe, Renderer, Scene, Target, View, World, wgpu};
+use renderq_samples::Process;
 use renderq_workloads::{Backend, RunFlags, SceneFlags};
 
 use run::Run;
@@ -20,7 +21,7 @@ use run::Run;
 ///
 /// With no scene flag, and neither --json nor the noop backend, the scene is a planet's rings.
 /// A window stays open unless --frames, --json or --screenshot is given. In it, drag to look, fly
-/// with W, A, S, D, Q and E, and leave with Escape.
+/// with W, A, S, D, Q and E, inspect with F1, and leave with Escape.
 #[derive(Parser)]
 #[command(name = "stress")]
 struct Flags {
@@ -51,18 +52,9 @@ struct Flags {
     run: RunFlags,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Process {
-    Forward,
-    Deferred,
-}
-
 impl Flags {
     fn recipe(&self) -> Result<Recipe> {
-        let mut recipe = match self.process {
-            Process::Forward => Recipe::forward(),
-            Process::Deferred => Recipe::deferred(),
-        };
+        let mut recipe = self.process.recipe();
         self.settings.iter().try_for_each(|path| recipe.load_settings(path))?;
         if self.effects == ["all"] {
             recipe.set_all_switches(true);
@@ -74,6 +66,16 @@ impl Flags {
         }
         recipe.show(self.show.as_deref());
         Ok(recipe)
+    }
+
+    fn script(&self, world: &mut World) -> Result<Box<dyn Script>> {
+        Ok(match self.scene.crowd() {
+            Some(crowd) => Box::new(workload::WorkloadScript::of_crowd(world, &crowd)?),
+            None if self.scene.is_empty() && !self.run.json && self.run.backend == Backend::Auto => {
+                Box::new(rings::Rings::new(&mut world.scene)?)
+            }
+            None => Box::new(workload::WorkloadScript::new(&mut world.scene, self.scene.workload())?),
+        })
     }
 
     /// Whether the run is for its report or its picture, and not to be watched.
@@ -102,9 +104,10 @@ fn main() -> Result<()> {
         return headless(&Gpu::noop()?, &flags, started);
     }
     if !flags.headless {
-        match Window::open("renderq", flags.run.width, flags.run.height) {
-            Err(WindowError::NoDisplay(_)) => eprintln!("There is no display, so drawing headless."),
-            window => return windowed(window?, &flags, started),
+        match renderq_samples::open_window("renderq", flags.run.width, flags.run.height)? {
+            Some(window) if flags.has_an_end() => return windowed(window, &flags, started),
+            Some(window) => return watched(window, flags),
+            None => {}
         }
         if !flags.has_an_end() {
             (flags.run.warmup, flags.run.frames) = (flags.run.warmup.or(Some(1)), Some(3));
@@ -130,55 +133,20 @@ fn headless(gpu: &Gpu, flags: &Flags, started: Instant) -> Result<()> {
 }
 
 fn windowed(mut window: Window, flags: &Flags, started: Instant) -> Result<()> {
-    const FRAME_AT_60_HZ: Duration = Duration::from_nanos(1_000_000_000 / 60);
-
     let mut run = Run::new(window.gpu(), flags, started)?;
-    let (mut pilot, mut title) = (None, Title::default());
-    let (opened, mut number) = (Instant::now(), 0);
-    while !(flags.has_an_end() && number == flags.run.timed_frames().end)
-        && let Some(frame) = window.next_frame()?
-        && !frame.input().was_pressed(KeyCode::Escape)
-    {
-        // Watched, the scene plays in real time. Timed, it plays every frame.
-        let moment = if flags.has_an_end() { number } else { opened.elapsed().div_duration_f64(FRAME_AT_60_HZ) as u32 };
-        let mut view = run.view(moment, frame.target());
-        // The script has the camera until the user takes it.
-        let mut eye = pilot.unwrap_or(FlyCamera::new(view.camera));
-        if eye.steer(frame.input()) || pilot.is_some() {
-            (pilot, view.camera) = (Some(eye), eye.camera);
-        }
-        let cpu_time = run.frame(moment, view, || Ok(()))?;
+    for number in 0..flags.run.timed_frames().end {
+        let Some(frame) = window.next_frame()? else { break };
+        run.frame(number, run.view(number, frame.target()), || Ok(()))?;
         frame.present();
-        title.update(&window, &run, cpu_time);
-        number += 1;
     }
-    if flags.has_an_end() { run.finish(window.gpu(), flags, None) } else { Ok(()) }
+    run.finish(window.gpu(), flags, None)
 }
 
-/// Shows the figures of the last half second.
-#[derive(Default)]
-struct Title {
-    since: Option<Instant>,
-    frames: u32,
-    cpu_time: Duration,
-}
-
-impl Title {
-    fn update(&mut self, window: &Window, run: &Run, cpu_time: Duration) {
-        self.frames += 1;
-        self.cpu_time += cpu_time;
-        let elapsed = self.since.map_or(cpu_time, |since| since.elapsed());
-        if self.since.is_none() || elapsed >= Duration::from_millis(500) {
-            let stats = run.stats();
-            window.winit().set_title(&format!(
-                "renderq: {} objects, {} visible, {} draws, CPU {:.2?}, {:.0} frames/s",
-                run.objects(),
-                stats.visible,
-                stats.draws,
-                self.cpu_time / self.frames,
-                f64::from(self.frames) / elapsed.as_secs_f64(),
-            ));
-            *self = Self { since: Some(Instant::now()), ..Self::default() };
-        }
-    }
+fn watched(window: Window, flags: Flags) -> Result<()> {
+    let app = App::standard(flags.recipe()?).plugin(FlyCamera::default()).set_up(move |app| {
+        app.plugin_mut::<Renderer>()?.process.settings.multi_draw = !flags.no_multi_draw;
+        let script = flags.script(&mut app.world)?;
+        Ok(app.add(watch::Watch::new(script))?)
+    });
+    renderq_samples::run_in(window, app)
 }

@@ -5,17 +5,17 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use renderq::{FrameStats, Gpu, Picture, RenderingProcess, Scene, Target, View};
-use renderq_workloads::{Backend, Report, Stages, Timing};
+use renderq::profiling::Reporter;
+use renderq::{Gpu, Picture, RenderingProcess, Scene, Target, View, World};
+use renderq_workloads::{Report, Stages, Timing};
 
-use crate::rings::Rings;
-use crate::workload::WorkloadScript;
 use crate::{Flags, Script};
 
 pub(crate) struct Run {
-    scene: Scene,
+    world: World,
     script: Box<dyn Script>,
     process: RenderingProcess,
+    reporter: Reporter,
     started: Instant,
     first_frame: Option<Duration>,
     timed: Range<u32>,
@@ -26,38 +26,35 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn new(gpu: &Gpu, flags: &Flags, started: Instant) -> Result<Self> {
-        let mut scene = Scene::new(&gpu.device, &gpu.queue);
-        let script: Box<dyn Script> = if flags.scene.is_empty() && !flags.run.json && flags.run.backend == Backend::Auto
-        {
-            Box::new(Rings::new(&mut scene)?)
-        } else {
-            Box::new(WorkloadScript::new(&mut scene, flags.scene.workload())?)
-        };
+        let mut world = World::new(Scene::new(&gpu.device, &gpu.queue))?;
+        let (script, reporter) = (flags.script(&mut world)?, Reporter::new(gpu));
         let mut process = RenderingProcess::new(&gpu.device, flags.recipe()?);
         process.settings.multi_draw = !flags.no_multi_draw;
         let timed = flags.run.timed_frames();
-        Ok(Self { scene, script, process, started, first_frame: None, timed, times: Vec::new(), last_frame: 0 })
-    }
-
-    pub(crate) fn objects(&self) -> usize {
-        self.scene.len()
-    }
-
-    pub(crate) fn stats(&self) -> &FrameStats {
-        self.process.stats()
+        Ok(Self {
+            world,
+            script,
+            process,
+            reporter,
+            started,
+            first_frame: None,
+            timed,
+            times: Vec::new(),
+            last_frame: 0,
+        })
     }
 
     pub(crate) fn view(&self, frame: u32, target: Target) -> View {
         self.script.view(frame, target)
     }
 
-    /// Edits, draws and then calls `wait`. Returns how long all that took.
-    pub(crate) fn frame(&mut self, frame: u32, view: View, wait: impl FnOnce() -> Result<()>) -> Result<Duration> {
+    /// Edits, draws and then calls `wait`.
+    pub(crate) fn frame(&mut self, frame: u32, view: View, wait: impl FnOnce() -> Result<()>) -> Result<()> {
         let begun = Instant::now();
-        tracing::info_span!("edit").in_scope(|| self.script.advance(&mut self.scene, frame))?;
-        self.scene.set_time(frame as f32 / 60.0)?;
+        tracing::info_span!("edit").in_scope(|| self.script.advance(&mut self.world.scene, frame))?;
+        self.world.advance(if frame == 0 { 0.0 } else { 1.0 / 60.0 })?;
         let edit = begun.elapsed();
-        let times = self.process.render(&mut self.scene, &[view])?.times;
+        let times = self.process.render(&mut self.world.scene, &[view])?.times;
         wait()?;
         let whole = begun.elapsed();
 
@@ -66,7 +63,8 @@ impl Run {
             self.times.push((whole, [edit, times.commit, times.cull, times.sort, times.record, times.submit]));
         }
         self.last_frame = frame;
-        Ok(whole)
+        self.reporter.report(&mut self.process);
+        Ok(())
     }
 
     /// Saves the screenshot, if one is wanted, and prints the report. `drawn` holds the last frame.
@@ -78,7 +76,7 @@ impl Run {
                 drawn.clone().map_or_else(|| Target::offscreen(&gpu.device, flags.run.width, flags.run.height), Ok)?;
             if drawn.is_none() {
                 let view = self.view(self.last_frame, target.clone());
-                self.process.render(&mut self.scene, &[view])?;
+                self.process.render(&mut self.world.scene, &[view])?;
             }
             Picture::read(gpu, &target)?.save(path)?;
             println!("Wrote {}", std::path::absolute(path)?.display());
@@ -86,7 +84,7 @@ impl Run {
         if flags.run.json {
             println!("{}", serde_json::to_string(&report)?);
         } else {
-            println!("{} objects on {}\n{report}", self.objects(), gpu.adapter.get_info().name);
+            println!("{} objects on {}\n{report}", self.world.scene.len(), gpu.adapter.get_info().name);
         }
         Ok(())
     }
@@ -98,8 +96,8 @@ impl Run {
             total.as_secs_f64() * 1e3 / frames.len().max(1) as f64
         });
         let mut order = DefaultHasher::new();
-        self.process.drawn(&self.scene).for_each(|drawn| drawn.hash(&mut order));
-        let stats = self.stats();
+        self.process.drawn(&self.world.scene).for_each(|drawn| drawn.hash(&mut order));
+        let stats = self.process.stats();
         Report {
             timing: Timing::new(self.first_frame.unwrap_or_default(), &frames),
             stages: Stages { edit, commit, cull, sort, record, submit },

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use anyhow::Result;
 use renderq::glam::{Affine3A, Mat3A, Quat, Vec3};
 use renderq::*;
-use renderq_workloads::{LightSpec, Motion, Workload};
+use renderq_workloads::{Crowd, LightSpec, Motion, Workload};
 
 use crate::Script;
 
@@ -47,12 +47,37 @@ impl WorkloadScript {
         };
         let opaque = materials(workload.transparent < 1.0, 1.0, AlphaMode::Opaque)?;
         let blended = materials(workload.transparent > 0.0, Workload::BLENDED_ALPHA, AlphaMode::Blend)?;
-        let lights = add_lights(scene, &workload)?;
 
-        let (oldest_first, movers, motions) = Default::default();
-        let mut script = Self { workload, meshes, opaque, blended, oldest_first, movers, motions, lights };
+        let mut script = Self { meshes, opaque, blended, ..Self::without_objects(scene, workload)? };
         (0..workload.objects.into()).try_for_each(|index| script.insert(scene, index))?;
         Ok(script)
+    }
+
+    /// The world plays the crowd's animations.
+    pub(crate) fn of_crowd(world: &mut World, crowd: &Crowd) -> Result<Self> {
+        let file = std::path::absolute(&crowd.model)?;
+        let model = world.add_model(&AssetRoot::new(file.with_file_name("..")).read_gltf(&file)?)?;
+        for (pose, time) in crowd.members() {
+            let (scale, turn) = (Vec3::splat(crowd.scale), Quat::from_rotation_y(pose.yaw));
+            let member =
+                world.spawn(&model, Affine3A::from_scale_rotation_translation(scale, turn, pose.position.into()))?;
+            world.instance_mut(member)?.play(Playback { time, ..Playback::new(Clip(0)) })?;
+        }
+        Self::without_objects(&mut world.scene, crowd.workload)
+    }
+
+    fn without_objects(scene: &mut Scene, workload: Workload) -> Result<Self> {
+        let (meshes, opaque, blended, oldest_first, movers, motions) = Default::default();
+        Ok(Self {
+            lights: add_lights(scene, &workload)?,
+            workload,
+            meshes,
+            opaque,
+            blended,
+            oldest_first,
+            movers,
+            motions,
+        })
     }
 
     fn insert(&mut self, scene: &mut Scene, index: u64) -> Result<(), SceneError> {

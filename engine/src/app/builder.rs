@@ -1,0 +1,92 @@
+//! Gathers plugins, and starts an app with them.
+
+use std::time::Duration;
+
+use super::{App, AppError, Failure, Phase, Plugin, Renderer, Slot};
+use crate::{Camera, Gpu, Recipe, Scene, Target, View, World, WorldError};
+
+type Maker = Box<dyn FnOnce(&Gpu) -> Slot>;
+
+/// An [`App`] that has yet to start.
+#[must_use]
+pub struct AppBuilder {
+    gpu: Option<Gpu>,
+    size: [u32; 2],
+    plugins: Vec<Maker>,
+}
+
+impl App {
+    /// A builder with no plugins.
+    pub fn builder() -> AppBuilder {
+        AppBuilder { gpu: None, size: [1280, 720], plugins: Vec::new() }
+    }
+
+    /// A builder with a [`Renderer`] of `recipe`, and as far as their features are on, input, a UI and the
+    /// inspector. It has no window and no camera plugin.
+    pub fn standard(recipe: Recipe) -> AppBuilder {
+        let builder = Self::builder().plugin_with(|gpu| Renderer::new(gpu, recipe));
+        #[cfg(feature = "window")]
+        let builder = builder.plugin(crate::window::Input::default());
+        #[cfg(feature = "ui")]
+        let builder = builder.plugin_with(crate::Ui::new).plugin(crate::Inspector::default());
+        builder
+    }
+}
+
+impl AppBuilder {
+    /// Adds a plugin.
+    pub fn plugin(self, plugin: impl Plugin) -> Self {
+        Self { gpu: plugin.gpu().or(self.gpu), ..self }.plugin_with(|_| plugin)
+    }
+
+    /// Adds a plugin that is made from the device.
+    pub fn plugin_with<P: Plugin>(mut self, make: impl FnOnce(&Gpu) -> P + 'static) -> Self {
+        self.plugins.push(Box::new(|gpu| Slot::new(make(gpu))));
+        self
+    }
+
+    /// Adds code that runs once, as a plugin's [set-up](Plugin::set_up) does.
+    pub fn set_up(mut self, set_up: impl FnOnce(&mut App) -> Result<(), Failure> + 'static) -> Self {
+        self.plugins.push(Box::new(|_| Slot::once(set_up)));
+        self
+    }
+
+    /// The device, if no plugin brings one. Otherwise it is [`Gpu::new`].
+    pub fn gpu(self, gpu: Gpu) -> Self {
+        Self { gpu: self.gpu.or(Some(gpu)), ..self }
+    }
+
+    /// The size of the screen, if there is no window. Otherwise it is 1280×720.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: [width, height], ..self }
+    }
+
+    /// Opens the device and sets the plugins up.
+    pub fn build(self) -> Result<App, AppError> {
+        let gpu = self.gpu.map_or_else(Gpu::new, Ok)?;
+        let screen = Target::offscreen(&gpu.device, self.size[0], self.size[1])?;
+        let mut app = App {
+            world: World::new(Scene::new(&gpu.device, &gpu.queue)).map_err(WorldError::from)?,
+            gpu,
+            view: View::new(Camera::default(), screen.clone()),
+            more_views: Vec::new(),
+            screen,
+            lines: Default::default(),
+            fixed_step: Some(Duration::from_secs(1) / 60),
+            plugins: Vec::new(),
+            events: Default::default(),
+            phase: Phase::Begin,
+            frame_began: None,
+            elapsed: Duration::ZERO,
+            is_exiting: false,
+        };
+        self.plugins.into_iter().try_for_each(|make| app.register(make(&app.gpu)).map(drop))?;
+        (0..app.plugins.len()).try_for_each(|index| app.call(index, "set-up", Plugin::set_up))?;
+        Ok(app)
+    }
+
+    /// Builds the app and [runs](App::run) it.
+    pub fn run(self) -> Result<(), AppError> {
+        self.build()?.run()
+    }
+}

@@ -1,0 +1,199 @@
+//! A loop of plugins around a [`World`]. All that it does can also be done without it.
+
+mod builder;
+mod plugin;
+mod renderer;
+
+use std::any::{Any, type_name};
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+pub use builder::AppBuilder;
+use plugin::Slot;
+pub use plugin::{AppError, Failure, Phase, Plugin};
+pub use renderer::Renderer;
+
+use crate::{Gpu, Lines, Target, View, World};
+
+/// A longer frame, as after a stall, counts as this long.
+const LONGEST_FRAME: Duration = Duration::from_millis(500);
+
+/// What all plugins share. Without a [window](crate::window::Window) among them it is headless: it draws into
+/// a texture, and each frame is a sixtieth of a second.
+///
+/// ```
+/// use renderq::{glam::*, *};
+///
+/// let game = App::standard(Recipe::forward()).size(64, 64).set_up(|app| {
+///     let scene = &mut app.world.scene;
+///     let (cube, white) = (scene.add_mesh(&MeshData::cuboid(Vec3::ONE))?, scene.add_material(StandardMaterial::default())?);
+///     let cube = scene.insert(Object::new(cube, white, Affine3A::IDENTITY))?;
+///     app.view.camera = Camera::looking_at(Vec3::splat(2.0), Vec3::ZERO);
+///     app.each_frame(move |app| {
+///         let scene = &mut app.world.scene;
+///         Ok(scene.set_transform(cube, Affine3A::from_rotation_y(scene.time()))?)
+///     });
+///     Ok(())
+/// });
+///
+/// let mut app = game.build()?;
+/// app.step()?;
+/// assert_ne!(Picture::read(&app.gpu, &app.screen)?.pixel(32, 32), [0, 0, 0, 255]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct App {
+    /// The device.
+    pub gpu: Gpu,
+    /// The scene, and what moves it.
+    pub world: World,
+    /// The main view. Each frame begins with the whole screen as its target.
+    pub view: View,
+    /// Views to draw after that, in this frame only.
+    pub more_views: Vec<View>,
+    /// What this frame is drawn into. Keep it no longer than the frame.
+    pub screen: Target,
+    /// Lines to draw, in this frame only.
+    pub lines: Lines,
+    /// How long each frame counts as, or `None` to go by the clock.
+    pub fixed_step: Option<Duration>,
+    plugins: Vec<Slot>,
+    events: VecDeque<Box<dyn Any>>,
+    phase: Phase,
+    frame_began: Option<Instant>,
+    elapsed: Duration,
+    is_exiting: bool,
+}
+
+impl App {
+    /// Runs frames until a plugin [exits](Self::exit) or fails.
+    pub fn run(&mut self) -> Result<(), AppError> {
+        while self.step()? {}
+        Ok(())
+    }
+
+    /// Runs one frame, and returns whether another is wanted. After an error, the next can still run.
+    pub fn step(&mut self) -> Result<bool, AppError> {
+        self.deliver_events()?;
+        for phase in Phase::ALL {
+            match phase {
+                Phase::Input if self.is_exiting => return Ok(false),
+                Phase::Input => self.begin_frame(),
+                Phase::Late => self.world.advance(self.elapsed.as_secs_f32())?,
+                _ => {}
+            }
+            self.phase = phase;
+            for index in 0..self.plugins.len() {
+                if self.plugins[index].phases.contains(&phase) {
+                    self.call(index, "update", Plugin::update)?;
+                    self.deliver_events()?;
+                }
+            }
+        }
+        crate::profiling::mark_frame();
+        Ok(!self.is_exiting)
+    }
+
+    /// Makes this frame the last.
+    pub fn exit(&mut self) {
+        self.is_exiting = true;
+    }
+
+    /// The phase that the frame is in.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// The time since the last frame, of at most half a second. In the first frame it is zero.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// Has every plugin [hear](Plugin::event) of something, as soon as the running one has returned.
+    pub fn send(&mut self, event: impl Any) {
+        self.events.push_back(Box::new(event));
+    }
+
+    /// Adds a plugin and sets it up, for one that needs the app in order to be made.
+    pub fn add<P: Plugin>(&mut self, plugin: P) -> Result<(), AppError> {
+        let index = self.register(Slot::new(plugin))?;
+        self.call(index, "set-up", Plugin::set_up).inspect_err(|_| self.plugins[index] = Slot::closure(|_| Ok(())))
+    }
+
+    /// Has `update` called in the game's phase of each frame.
+    pub fn each_frame(&mut self, update: impl FnMut(&mut Self) -> Result<(), Failure> + 'static) {
+        self.plugins.push(Slot::closure(update));
+    }
+
+    /// The plugin of a type.
+    pub fn plugin<P: Plugin>(&self) -> Result<&P, AppError> {
+        let plugin = self.plugins[self.index_of::<P>()?].plugin.as_deref();
+        plugin.and_then(|it| (it as &dyn Any).downcast_ref()).ok_or(AppError::Busy(type_name::<P>()))
+    }
+
+    /// The same, to change.
+    pub fn plugin_mut<P: Plugin>(&mut self) -> Result<&mut P, AppError> {
+        let index = self.index_of::<P>()?;
+        let plugin = self.plugins[index].plugin.as_deref_mut();
+        plugin.and_then(|it| (it as &mut dyn Any).downcast_mut()).ok_or(AppError::Busy(type_name::<P>()))
+    }
+
+    /// The same, together with the rest of the app.
+    pub fn with_plugin<P: Plugin, T>(&mut self, work: impl FnOnce(&mut P, &mut Self) -> T) -> Result<T, AppError> {
+        let lent = self
+            .lend(self.index_of::<P>()?, |plugin, app| (plugin as &mut dyn Any).downcast_mut().map(|it| work(it, app)));
+        lent.flatten().ok_or(AppError::Busy(type_name::<P>()))
+    }
+
+    /// Makes `screen` the target of the main view, and lets go of the last one.
+    pub fn set_screen(&mut self, screen: Target) {
+        self.more_views.clear();
+        (self.view.target, self.screen) = (screen.clone(), screen);
+    }
+
+    fn begin_frame(&mut self) {
+        let now = Instant::now();
+        let since = |before| self.fixed_step.unwrap_or(LONGEST_FRAME.min(now - before));
+        self.elapsed = self.frame_began.map_or(Duration::ZERO, since);
+        self.frame_began = Some(now);
+        self.set_screen(self.screen.clone());
+    }
+
+    fn deliver_events(&mut self) -> Result<(), AppError> {
+        while let Some(event) = self.events.pop_front() {
+            (0..self.plugins.len())
+                .try_for_each(|index| self.call(index, "event", |plugin, app| plugin.event(app, &*event)))?;
+        }
+        Ok(())
+    }
+
+    fn register(&mut self, slot: Slot) -> Result<usize, AppError> {
+        if slot.id.is_some() && self.plugins.iter().any(|other| other.id == slot.id) {
+            return Err(AppError::Doubled(slot.name));
+        }
+        self.plugins.push(slot);
+        Ok(self.plugins.len() - 1)
+    }
+
+    fn index_of<P: Plugin>(&self) -> Result<usize, AppError> {
+        let id = Some(std::any::TypeId::of::<P>());
+        self.plugins.iter().position(|slot| slot.id == id).ok_or(AppError::Missing(type_name::<P>()))
+    }
+
+    fn call(
+        &mut self,
+        index: usize,
+        hook: &'static str,
+        call: impl FnOnce(&mut dyn Plugin, &mut Self) -> Result<(), Failure>,
+    ) -> Result<(), AppError> {
+        let result = self.lend(index, call).unwrap_or(Ok(()));
+        result.map_err(|cause| AppError::Plugin { plugin: self.plugins[index].name, hook, cause })
+    }
+
+    /// A plugin is out of its slot while it runs, so that it can have the whole app.
+    fn lend<T>(&mut self, index: usize, work: impl FnOnce(&mut dyn Plugin, &mut Self) -> T) -> Option<T> {
+        let mut plugin = self.plugins[index].plugin.take()?;
+        let result = work(&mut *plugin, self);
+        self.plugins[index].plugin = Some(plugin);
+        Some(result)
+    }
+}

@@ -1,0 +1,94 @@
+//! The nodes of one depth, and which of them need updating.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use smallvec::SmallVec;
+
+use super::NodeHandle;
+use crate::ObjectHandle;
+use crate::glam::Affine3A;
+
+#[derive(Default)]
+pub(super) struct Entry {
+    pub(super) local: Affine3A,
+    pub(super) world: Affine3A,
+    pub(super) node: NodeHandle,
+    /// A row of the level above, and its own place among that one's children.
+    pub(super) parent: u32,
+    pub(super) among_siblings: u32,
+    /// Rows of the level below.
+    pub(super) children: SmallVec<[u32; 4]>,
+    pub(super) objects: SmallVec<[ObjectHandle; 1]>,
+    /// The last round that changed `world`.
+    pub(super) moved_in: u32,
+    pub(super) is_visible: bool,
+    /// Whether its ancestors are visible too.
+    pub(super) is_shown: bool,
+    pub(super) has_lamps: bool,
+    /// Whether something that it carries has yet to hear of it.
+    pub(super) is_fresh: bool,
+}
+
+impl Entry {
+    pub(super) fn new(node: NodeHandle, local: Affine3A, world: Affine3A) -> Self {
+        Self { node, local, world, is_visible: true, is_shown: true, ..Self::default() }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Level {
+    pub(super) entries: Vec<Entry>,
+    pub(super) marks: Marks,
+    free: Vec<u32>,
+}
+
+impl Level {
+    pub(super) fn insert(&mut self, entry: Entry) -> u32 {
+        let row = self.free.pop().unwrap_or_else(|| {
+            self.entries.push(Entry::default());
+            self.marks.rows.push(false.into());
+            self.marks.blocks.resize_with(self.entries.len().div_ceil(BLOCK), Default::default);
+            self.entries.len() as u32 - 1
+        });
+        self.entries[row as usize] = entry;
+        row
+    }
+
+    pub(super) fn take(&mut self, row: u32) -> Entry {
+        *self.marks.rows[row as usize].get_mut() = false;
+        self.free.push(row);
+        std::mem::take(&mut self.entries[row as usize])
+    }
+}
+
+const BLOCK: usize = 64;
+
+/// A set of rows that any thread can add to. With a byte for each and not a bit, that is a plain store.
+#[derive(Default)]
+pub(super) struct Marks {
+    rows: Vec<AtomicBool>,
+    blocks: Vec<AtomicBool>,
+}
+
+impl Marks {
+    #[inline]
+    pub(super) fn insert(&self, row: u32) {
+        self.rows[row as usize].store(true, Ordering::Relaxed);
+        // Looking first keeps threads from passing the cache line to and fro.
+        let block = &self.blocks[row as usize / BLOCK];
+        if !block.load(Ordering::Relaxed) {
+            block.store(true, Ordering::Relaxed);
+        }
+    }
+
+    /// Moves them to `list`, in order.
+    pub(super) fn drain_into(&mut self, list: &mut Vec<u32>) {
+        list.clear();
+        let take = |mark: &mut AtomicBool| std::mem::take(mark.get_mut());
+        for ((first, rows), block) in (0..).step_by(BLOCK).zip(self.rows.chunks_mut(BLOCK)).zip(&mut self.blocks) {
+            if take(block) {
+                list.extend((first..).zip(rows).filter_map(|(row, mark)| take(mark).then_some(row)));
+            }
+        }
+    }
+}

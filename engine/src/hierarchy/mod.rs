@@ -1,0 +1,288 @@
+//! Nodes that carry objects and lights, and move with their parents.
+
+mod level;
+mod propagate;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rayon::prelude::*;
+use slotmap::SlotMap;
+
+use crate::glam::Affine3A;
+use crate::{Layers, LightHandle, ObjectHandle, Scene, SceneError, WorldError};
+use level::{Entry, Level};
+
+/// The nodes that are worth waking another thread for.
+const NODES_PER_TASK: usize = 2048;
+
+slotmap::new_key_type! {
+    /// Names a node of one [`Hierarchy`]. Once that is removed, the handle is stale.
+    pub struct NodeHandle;
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    depth: usize,
+    row: u32,
+}
+
+struct Lamp {
+    light: LightHandle,
+    /// How far behind its node it stands.
+    setback: f32,
+    /// Its layers, while it is hidden by having none.
+    hidden_from: Option<Layers>,
+}
+
+/// A forest of transforms. A node is shown while it and all its ancestors are visible.
+///
+/// Edits reach the scene at the next [`propagate`](Self::propagate), which costs only what has changed.
+///
+/// ```
+/// use renderq::{glam::*, *};
+///
+/// # let gpu = Gpu::noop()?;
+/// # let mut scene = Scene::new(&gpu.device, &gpu.queue);
+/// # let (mesh, material) = (scene.add_mesh(&MeshData::cuboid(Vec3::ONE))?, scene.add_material(StandardMaterial::default())?);
+/// let mut hierarchy = Hierarchy::default();
+/// let tank = hierarchy.add(None, Affine3A::IDENTITY)?;
+/// let turret = hierarchy.add(Some(tank), Affine3A::from_translation(Vec3::Y))?;
+/// let gun = scene.insert(Object::new(mesh, material, Affine3A::IDENTITY))?;
+/// hierarchy.attach(turret, gun)?;
+///
+/// hierarchy.set_transform(tank, Affine3A::from_translation(Vec3::X))?;
+/// hierarchy.propagate(&mut scene)?;
+/// assert_eq!(scene.object(gun)?.transform.translation, Vec3A::new(1.0, 1.0, 0.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Default)]
+pub struct Hierarchy {
+    places: SlotMap<NodeHandle, Place>,
+    /// By depth. The nodes of one level don't depend on each other, so threads can share them out.
+    levels: Vec<Level>,
+    /// The depths that edits have marked.
+    marked: Range<usize>,
+    lamps: HashMap<NodeHandle, Vec<Lamp>>,
+    /// How often it has been propagated.
+    round: u32,
+    /// How many nodes have ever been removed.
+    pub(crate) removals: u64,
+    scratch: propagate::Scratch,
+    computed: Vec<Affine3A>,
+}
+
+#[inline]
+fn finite(transform: Affine3A) -> Result<Affine3A, WorldError> {
+    if transform.is_finite() { Ok(transform) } else { Err(SceneError::OutOfRange("transform").into()) }
+}
+
+impl Hierarchy {
+    /// The number of nodes.
+    pub fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// Whether a node is in it.
+    pub fn contains(&self, node: NodeHandle) -> bool {
+        self.places.contains_key(node)
+    }
+
+    /// Adds a visible node, with a transform from its own space to its parent's.
+    pub fn add(&mut self, parent: Option<NodeHandle>, transform: Affine3A) -> Result<NodeHandle, WorldError> {
+        let (parent, local) = (parent.map(|parent| self.place(parent)).transpose()?, finite(transform)?);
+        let world = parent.map_or(local, |parent| self.entry(parent).world * local);
+        let node = self.places.insert(Place { depth: 0, row: 0 });
+        self.link(parent, Entry::new(node, local, world));
+        Ok(node)
+    }
+
+    /// Removes a node and all below it, and takes what they carry out of `scene`.
+    pub fn remove(&mut self, scene: &mut Scene, node: NodeHandle) -> Result<(), WorldError> {
+        for (_, entry) in self.unlink(self.place(node)?) {
+            // The game may have removed them itself.
+            entry.objects.iter().for_each(|&object| _ = scene.remove(object));
+            let lamps = entry.has_lamps.then(|| self.lamps.remove(&entry.node)).flatten();
+            lamps.iter().flatten().for_each(|lamp| _ = scene.remove_light(lamp.light));
+            self.places.remove(entry.node);
+            self.removals += 1;
+        }
+        Ok(())
+    }
+
+    /// A node's parent.
+    pub fn parent(&self, node: NodeHandle) -> Result<Option<NodeHandle>, WorldError> {
+        Ok(self.parent_of(self.place(node)?).map(|parent| self.entry(parent).node))
+    }
+
+    /// Its children.
+    pub fn children(&self, node: NodeHandle) -> Result<impl Iterator<Item = NodeHandle>, WorldError> {
+        let place = self.place(node)?;
+        Ok(self.entry(place).children.iter().map(move |&row| self.entry(Place { depth: place.depth + 1, row }).node))
+    }
+
+    /// Hangs a node, with all below it, from another or from none. It keeps its own transform.
+    pub fn set_parent(&mut self, node: NodeHandle, parent: Option<NodeHandle>) -> Result<(), WorldError> {
+        let (place, parent) = (self.place(node)?, parent.map(|parent| self.place(parent)).transpose()?);
+        let ancestors = std::iter::successors(parent, |&place| self.parent_of(place));
+        if ancestors.take_while(|above| above.depth >= place.depth).any(|above| self.entry(above).node == node) {
+            return Err(WorldError::Cycle);
+        }
+        for (own_parent, entry) in self.unlink(place) {
+            self.link(own_parent.map(|node| self.places[node]).or(parent), entry);
+        }
+        Ok(())
+    }
+
+    /// From a node's own space to its parent's.
+    pub fn transform(&self, node: NodeHandle) -> Result<Affine3A, WorldError> {
+        self.place(node).map(|place| self.entry(place).local)
+    }
+
+    /// From its own space to the world, as last propagated.
+    #[inline]
+    pub fn world_transform(&self, node: NodeHandle) -> Result<Affine3A, WorldError> {
+        self.place(node).map(|place| self.entry(place).world)
+    }
+
+    /// Whether the last propagation changed that.
+    #[inline]
+    pub fn has_moved(&self, node: NodeHandle) -> bool {
+        self.place(node).is_ok_and(|place| self.entry(place).moved_in == self.round)
+    }
+
+    /// Moves a node, and so all below it.
+    #[inline]
+    pub fn set_transform(&mut self, node: NodeHandle, transform: Affine3A) -> Result<(), WorldError> {
+        let local = finite(transform)?;
+        self.edit(node).map(|entry| entry.local = local)
+    }
+
+    /// Gives `nodes[i]` the transform `transform_of(i)`, which is called from several threads. It stops
+    /// at the first stale handle or bad transform.
+    pub fn set_transforms(
+        &mut self,
+        nodes: &[NodeHandle],
+        transform_of: impl Fn(usize) -> Affine3A + Sync,
+    ) -> Result<(), WorldError> {
+        let mut computed = std::mem::take(&mut self.computed);
+        // So many at a time that they are still in the cache when they are stored.
+        let at_once = 4 * NODES_PER_TASK * rayon::current_num_threads();
+        let result = (0..).step_by(at_once).zip(nodes.chunks(at_once)).try_for_each(|(first, nodes)| {
+            let indices = (first..first + nodes.len()).into_par_iter().with_min_len(NODES_PER_TASK);
+            indices.map(&transform_of).collect_into_vec(&mut computed);
+            nodes.iter().zip(&computed).try_for_each(|(&node, &transform)| self.set_transform(node, transform))
+        });
+        self.computed = computed;
+        result
+    }
+
+    /// Shows or hides a node, and so all below it.
+    pub fn set_visible(&mut self, node: NodeHandle, is_visible: bool) -> Result<(), WorldError> {
+        self.edit(node).map(|entry| entry.is_visible = is_visible)
+    }
+
+    /// Makes an object take a node's transform and visibility, and be removed with it.
+    pub fn attach(&mut self, node: NodeHandle, object: ObjectHandle) -> Result<(), WorldError> {
+        let entry = self.edit(node)?;
+        entry.objects.push(object);
+        entry.is_fresh = true;
+        Ok(())
+    }
+
+    /// Lets an object go, as it is.
+    pub fn detach(&mut self, node: NodeHandle, object: ObjectHandle) -> Result<(), WorldError> {
+        self.edit(node).map(|entry| entry.objects.retain(|carried| *carried != object))
+    }
+
+    /// The objects that a node carries.
+    pub fn objects(&self, node: NodeHandle) -> Result<&[ObjectHandle], WorldError> {
+        self.place(node).map(|place| &self.entry(place).objects[..])
+    }
+
+    /// Makes a light shine from a node's origin, and a spot along its −Z, while that is shown.
+    pub fn attach_light(&mut self, node: NodeHandle, light: LightHandle) -> Result<(), WorldError> {
+        self.attach_light_behind(node, light, 0.0)
+    }
+
+    pub(crate) fn attach_light_behind(
+        &mut self,
+        node: NodeHandle,
+        light: LightHandle,
+        setback: f32,
+    ) -> Result<(), WorldError> {
+        let entry = self.edit(node)?;
+        (entry.has_lamps, entry.is_fresh) = (true, true);
+        self.lamps.entry(node).or_default().push(Lamp { light, setback, hidden_from: None });
+        Ok(())
+    }
+
+    #[inline]
+    fn place(&self, node: NodeHandle) -> Result<Place, WorldError> {
+        self.places.get(node).copied().ok_or(WorldError::StaleNode)
+    }
+
+    #[inline]
+    fn entry(&self, place: Place) -> &Entry {
+        &self.levels[place.depth].entries[place.row as usize]
+    }
+
+    fn entry_mut(&mut self, place: Place) -> &mut Entry {
+        &mut self.levels[place.depth].entries[place.row as usize]
+    }
+
+    fn parent_of(&self, place: Place) -> Option<Place> {
+        place.depth.checked_sub(1).map(|depth| Place { depth, row: self.entry(place).parent })
+    }
+
+    /// A node, marked for the next propagation.
+    #[inline]
+    fn edit(&mut self, node: NodeHandle) -> Result<&mut Entry, WorldError> {
+        let place @ Place { depth, row } = self.place(node)?;
+        let Range { start, end } = if self.marked.is_empty() { depth..depth } else { self.marked.clone() };
+        self.marked = start.min(depth)..end.max(depth + 1);
+        self.levels[depth].marks.insert(row);
+        Ok(self.entry_mut(place))
+    }
+
+    /// Stores an entry without children below `parent`.
+    fn link(&mut self, parent: Option<Place>, entry: Entry) {
+        let (depth, node) = (parent.map_or(0, |parent| parent.depth + 1), entry.node);
+        self.levels.resize_with(self.levels.len().max(depth + 1), Level::default);
+        let place = Place { depth, row: self.levels[depth].insert(entry) };
+        self.places[node] = place;
+        if let Some(parent) = parent {
+            let siblings = &mut self.entry_mut(parent).children;
+            let among_siblings = siblings.len() as u32;
+            siblings.push(place.row);
+            let entry = self.entry_mut(place);
+            (entry.parent, entry.among_siblings) = (parent.row, among_siblings);
+        }
+        self.edit(node).expect("it was just stored").is_fresh = true;
+    }
+
+    /// Takes out a subtree, parents first. Each entry comes with its parent within the subtree.
+    fn unlink(&mut self, top: Place) -> Vec<(Option<NodeHandle>, Entry)> {
+        if let Some(parent) = self.parent_of(top) {
+            let among_siblings = self.entry(top).among_siblings;
+            let siblings = &mut self.entry_mut(parent).children;
+            siblings.swap_remove(among_siblings as usize);
+            if let Some(&row) = siblings.get(among_siblings as usize) {
+                self.entry_mut(Place { row, ..top }).among_siblings = among_siblings;
+            }
+        }
+        let (mut taken, mut waiting) = (Vec::new(), vec![(None, top)]);
+        while let Some((parent, Place { depth, row })) = waiting.pop() {
+            let mut entry = self.levels[depth].take(row);
+            let node = entry.node;
+            waiting.extend(entry.children.drain(..).rev().map(|row| (Some(node), Place { depth: depth + 1, row })));
+            taken.push((parent, entry));
+        }
+        taken
+    }
+}

@@ -1,0 +1,124 @@
+//! Carries changes down the hierarchy, level by level, and into the scene.
+
+use super::level::{Entry, Marks};
+use super::{Hierarchy, NODES_PER_TASK, Place};
+use crate::culling::for_each_selected;
+use crate::glam::Vec3;
+use crate::{Cone, Layers, Light, ObjectHandle, Scene, SceneError, WorldError};
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    rows: Vec<u32>,
+    news: Vec<News>,
+    /// The objects to move, and the nodes that carry them.
+    objects: Vec<ObjectHandle>,
+    carriers: Vec<Place>,
+}
+
+/// What the scene has to hear of a node.
+#[derive(Clone, Copy, Default)]
+enum News {
+    #[default]
+    None,
+    /// The usual case, which needs no second look at the node.
+    Moved(ObjectHandle),
+    Other {
+        is_switched: bool,
+    },
+}
+
+impl Entry {
+    #[inline]
+    fn update(&mut self, parent: Option<&Self>, below: Option<&Marks>, round: u32) -> News {
+        let world = parent.map_or(self.local, |parent| parent.world * self.local);
+        let is_shown = self.is_visible && parent.is_none_or(|parent| parent.is_shown);
+        let is_switched = is_shown != self.is_shown || (self.is_fresh && !is_shown);
+        if std::mem::take(&mut self.is_fresh) || world != self.world {
+            (self.world, self.moved_in) = (world, round);
+        } else if !is_switched {
+            return News::None;
+        }
+        self.is_shown = is_shown;
+        below.into_iter().for_each(|below| self.children.iter().for_each(|&child| below.insert(child)));
+        match (&self.objects[..], self.has_lamps) {
+            ([], false) => News::None,
+            (&[object], false) if !is_switched => News::Moved(object),
+            _ => News::Other { is_switched },
+        }
+    }
+}
+
+impl Hierarchy {
+    /// Updates the nodes that were edited and those below them, in parallel, and moves, shows and hides
+    /// what they carry. What has left `scene` is passed over. If something would land out of range, it
+    /// stays where it was, and the rest moves.
+    pub fn propagate(&mut self, scene: &mut Scene) -> Result<(), WorldError> {
+        let _span = tracing::info_span!("propagate").entered();
+        let (mut scratch, marked, mut result) =
+            (std::mem::take(&mut self.scratch), std::mem::take(&mut self.marked), Ok(()));
+        self.round = self.round.wrapping_add(1);
+        let Scratch { rows, news, objects, carriers } = &mut scratch;
+        objects.clear();
+        carriers.clear();
+        for depth in marked.start..self.levels.len() {
+            self.update_level(depth, rows, news);
+            if rows.is_empty() && depth >= marked.end {
+                break;
+            }
+            for (&row, &news) in rows.iter().zip(&*news) {
+                let place = Place { depth, row };
+                match news {
+                    News::None => continue,
+                    News::Moved(object) => objects.extend(scene.contains(object).then_some(object)),
+                    News::Other { is_switched } => {
+                        result = result.and(self.tell(scene, place, is_switched));
+                        objects.extend(&self.entry(place).objects);
+                    }
+                }
+                carriers.resize(objects.len(), place);
+            }
+        }
+        let moved = scene.set_transforms(objects, |index| self.entry(carriers[index]).world);
+        self.scratch = scratch;
+        Ok(result.and(moved.map_err(|error| error.cause))?)
+    }
+
+    fn update_level(&mut self, depth: usize, rows: &mut Vec<u32>, news: &mut Vec<News>) {
+        let (above, rest) = self.levels.split_at_mut(depth);
+        let (level, below) = rest.split_first_mut().expect("the depth is that of a level");
+        let (above, below, round) = (above.last(), below.first().map(|below| &below.marks), self.round);
+        level.marks.drain_into(rows);
+        news.resize(rows.len(), News::None);
+        for_each_selected(
+            &mut level.entries,
+            news,
+            NODES_PER_TASK,
+            |k| rows[k] as usize,
+            |_, entry, news| {
+                *news = entry.update(above.map(|above| &above.entries[entry.parent as usize]), below, round);
+            },
+        );
+    }
+
+    /// Everything but moving a node's objects.
+    fn tell(&mut self, scene: &mut Scene, place: Place, is_switched: bool) -> Result<(), SceneError> {
+        let entry = self.entry_mut(place);
+        let &mut Entry { world, is_shown, node, has_lamps, .. } = entry;
+        entry.objects.retain(|object| scene.contains(*object));
+        entry.objects.iter().filter(|_| is_switched).try_for_each(|&object| scene.set_visible(object, is_shown))?;
+        for lamp in has_lamps.then(|| self.lamps.get_mut(&node)).flatten().into_iter().flatten() {
+            let Ok(light) = scene.light(lamp.light) else { continue };
+            let direction = Vec3::from(-world.z_axis).normalize_or(Vec3::NEG_Z);
+            let own_layers = lamp.hidden_from.unwrap_or(light.layers);
+            let placed = Light {
+                position: Vec3::from(world.translation) - direction * lamp.setback,
+                cone: light.cone.map(|cone| Cone { direction, ..cone }),
+                layers: if is_shown { own_layers } else { Layers::NONE },
+                ..light
+            };
+            scene.replace_light(lamp.light, placed)?;
+            lamp.hidden_from = (!is_shown).then_some(own_layers);
+        }
+        Ok(())
+    }
+}

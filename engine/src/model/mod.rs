@@ -1,0 +1,165 @@
+//! Models: read once, added to a world once, and spawned any number of times.
+
+mod blueprint;
+mod clip;
+mod instance;
+mod instances;
+mod player;
+
+use std::sync::Arc;
+
+pub(crate) use blueprint::*;
+pub(crate) use clip::{ClipData, Interpolation, Target, Track, unit_rotation};
+pub use instance::Instance;
+pub(crate) use instances::Instances;
+pub use player::Playback;
+
+use crate::*;
+
+/// A model in memory, with its images decoded. Any thread can [read one](AssetRoot::read_gltf).
+pub struct ModelData {
+    pub(crate) textures: Vec<TextureData>,
+    pub(crate) materials: Vec<MaterialData>,
+    /// Each with its material.
+    pub(crate) primitives: Vec<(MeshData, usize)>,
+    pub(crate) blueprint: Arc<Blueprint>,
+}
+
+/// A material whose textures are not yet in a scene.
+pub(crate) struct MaterialData {
+    pub(crate) factors: StandardMaterial,
+    /// Base colour, metallic-roughness, normal, occlusion, emissive, transmission and thickness.
+    pub(crate) maps: [Option<MapData>; 7],
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct MapData {
+    pub(crate) texture: usize,
+    pub(crate) sampler: Sampler,
+    pub(crate) mapping: UvMapping,
+}
+
+impl MaterialData {
+    fn with_textures(&self, textures: &[TextureHandle]) -> StandardMaterial {
+        let bind =
+            |MapData { texture, sampler, mapping }| TextureBinding { texture: textures[texture], sampler, mapping };
+        let [
+            base_color_map,
+            metallic_roughness_map,
+            normal_map,
+            occlusion_map,
+            emissive_map,
+            transmission_map,
+            thickness_map,
+        ] = self.maps.map(|map| map.map(bind));
+        let refraction = self.factors.refraction.map(|it| Refraction { transmission_map, thickness_map, ..it });
+        StandardMaterial {
+            base_color_map,
+            metallic_roughness_map,
+            normal_map,
+            occlusion_map,
+            emissive_map,
+            refraction,
+            ..self.factors
+        }
+    }
+}
+
+/// One of a model's animations, numbered from 0 as in its file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Clip(pub usize);
+
+/// A model whose meshes, materials and textures are in a [`World`]. Clones are cheap, and the same model.
+///
+/// ```no_run
+/// use renderq::{glam::Affine3A, *};
+///
+/// # let gpu = Gpu::noop()?;
+/// # let mut world = World::new(Scene::new(&gpu.device, &gpu.queue))?;
+/// let fox = world.add_model(&AssetRoot::new("assets").read_gltf("models/fox.glb")?)?;
+/// let one = world.spawn(&fox, Affine3A::IDENTITY)?;
+/// world.instance_mut(one)?.play(Playback::new(fox.clip("Run")?))?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct Model(Arc<Parts>);
+
+#[derive(Default)]
+struct Parts {
+    blueprint: Arc<Blueprint>,
+    textures: Vec<TextureHandle>,
+    materials: Vec<MaterialHandle>,
+    primitives: Vec<Object>,
+}
+
+impl Parts {
+    fn add(&mut self, scene: &mut Scene, data: &ModelData) -> Result<(), SceneError> {
+        for texture in &data.textures {
+            self.textures.push(scene.add_texture(texture)?);
+        }
+        for material in &data.materials {
+            self.materials.push(scene.add_material(material.with_textures(&self.textures))?);
+        }
+        for (mesh, material) in &data.primitives {
+            self.primitives.push(Object::new(scene.add_mesh(mesh)?, self.materials[*material], Default::default()));
+        }
+        Ok(())
+    }
+
+    /// Removes all that can be, and returns the first refusal.
+    fn remove(&self, scene: &mut Scene) -> Result<(), SceneError> {
+        let mut result = self.primitives.iter().map(|it| scene.remove_geometry(it.geometry)).fold(Ok(()), Result::and);
+        result = self.materials.iter().map(|&it| scene.remove_material(it)).fold(result, Result::and);
+        self.textures.iter().map(|&it| scene.remove_texture(it)).fold(result, Result::and)
+    }
+}
+
+impl Model {
+    /// The name and the length in seconds of each [`Clip`].
+    pub fn clips(&self) -> impl ExactSizeIterator<Item = (Option<&str>, f32)> {
+        self.0.blueprint.clips.iter().map(|clip| (clip.name.as_deref(), clip.duration))
+    }
+
+    /// The first clip of a name.
+    pub fn clip(&self, name: &str) -> Result<Clip, WorldError> {
+        let found = self.clips().position(|(own, _)| own == Some(name));
+        found.map(Clip).ok_or_else(|| WorldError::NoSuchName { what: "animation", name: name.into() })
+    }
+
+    /// The name of each of its scenes.
+    pub fn scenes(&self) -> impl ExactSizeIterator<Item = Option<&str>> {
+        self.0.blueprint.scenes.iter().map(|scene| scene.name.as_deref())
+    }
+
+    /// The scene that [`World::spawn`] spawns.
+    pub fn default_scene(&self) -> usize {
+        self.0.blueprint.default_scene
+    }
+
+    /// How many cameras it has.
+    pub fn camera_count(&self) -> usize {
+        self.0.blueprint.cameras.len()
+    }
+
+    /// Its materials, for [`Scene::replace_material`].
+    pub fn materials(&self) -> &[MaterialHandle] {
+        &self.0.materials
+    }
+}
+
+impl World {
+    /// Copies a model's meshes, materials and textures to the device: all, or on an error none.
+    pub fn add_model(&mut self, data: &ModelData) -> Result<Model, SceneError> {
+        let _span = tracing::info_span!("add model").entered();
+        let mut parts = Parts { blueprint: data.blueprint.clone(), ..Parts::default() };
+        parts.add(&mut self.scene, data).inspect_err(|_| _ = parts.remove(&mut self.scene))?;
+        Ok(Model(Arc::new(parts)))
+    }
+
+    /// Removes a model and all its instances. A part that the game has put to another use stays, and is
+    /// the error.
+    pub fn remove_model(&mut self, model: &Model) -> Result<(), SceneError> {
+        self.instances.remove_all_of(model, &mut self.scene, &mut self.hierarchy);
+        model.0.remove(&mut self.scene)
+    }
+}

@@ -1,0 +1,140 @@
+//! Lines as an object of a scene.
+
+use std::sync::LazyLock;
+
+use glam::{Affine3A, Vec3, Vec3A};
+use wgpu::util::DeviceExt;
+
+use super::{Lines, Segment};
+use crate::error::in_range;
+use crate::*;
+
+/// An object that shows [`Lines`], in the post-process step. It is culled as a whole.
+#[derive(Clone, Copy, Debug)]
+pub struct LineSet {
+    /// The object, for its transform, layers, tint and visibility.
+    pub object: ObjectHandle,
+    renderable: RenderableHandle,
+    geometry: GeometryHandle,
+    material: MaterialHandle,
+}
+
+impl LineSet {
+    /// Adds one with no lines.
+    pub fn new(scene: &mut Scene) -> Result<Self, SceneError> {
+        static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| MetaEffect::new(LineEffect));
+        let renderable = scene.add_renderable(Drawn { bounds: NOWHERE, streamed: Vec::new(), kept: None })?;
+        let (geometry, material) =
+            (scene.add_geometry(renderable, Shape(0))?, scene.add_material(Material::new(EFFECTS.clone()))?);
+        let object = Object { casting: Casting::NoShadow, ..Object::new(geometry, material, Affine3A::IDENTITY) };
+        Ok(Self { object: scene.insert(object)?, renderable, geometry, material })
+    }
+
+    /// Shows `lines` until further notice. They are copied to the device once.
+    pub fn keep(&self, scene: &mut Scene, lines: &Lines) -> Result<(), SceneError> {
+        let (bounds, contents) = (measure(scene, lines)?, bytemuck::cast_slice(&lines.0));
+        let descriptor =
+            wgpu::util::BufferInitDescriptor { label: Some("lines"), contents, usage: wgpu::BufferUsages::VERTEX };
+        let kept = (!lines.is_empty()).then(|| scene.device().create_buffer_init(&descriptor));
+        *scene.renderable_mut(self.renderable)? = Drawn { bounds, streamed: Vec::new(), kept };
+        scene.refresh_bounds(self.geometry)
+    }
+
+    /// Shows `lines` in place of the last ones, and leaves it empty for the next frame's.
+    pub fn submit(&self, scene: &mut Scene, lines: &mut Lines) -> Result<(), SceneError> {
+        let bounds = measure(scene, lines).inspect_err(|_| lines.0.clear())?;
+        let drawn = scene.renderable_mut::<Drawn>(self.renderable)?;
+        (drawn.bounds, drawn.kept) = (bounds, None);
+        std::mem::swap(&mut drawn.streamed, &mut lines.0);
+        lines.0.clear();
+        scene.refresh_bounds(self.geometry)
+    }
+
+    /// Takes it out of the scene.
+    pub fn remove(self, scene: &mut Scene) -> Result<(), SceneError> {
+        scene.remove(self.object)?;
+        scene.remove_geometry(self.geometry)?;
+        scene.remove_material(self.material).and(scene.remove_renderable(self.renderable))
+    }
+}
+
+/// Far from any camera, so that a set without lines is not even queued.
+const NOWHERE: Aabb = Aabb { center: Vec3::splat(1e15), half_size: Vec3::ZERO };
+
+fn measure(scene: &Scene, lines: &Lines) -> Result<Aabb, SceneError> {
+    let (bytes, limit) = (size_of_val(&lines.0[..]) as u64, scene.device().limits().max_buffer_size);
+    if bytes > limit {
+        return Err(MeshError::TooLarge { bytes, limit }.into());
+    }
+    // A sum keeps the NaN that `min` and `max` would lose.
+    let (mut min, mut max, mut sum) = (Vec3A::MAX, Vec3A::MIN, Vec3A::ZERO);
+    for segment in &lines.0 {
+        let (start, end) = (Vec3A::from(segment.start), Vec3A::from(segment.end));
+        (min, max, sum) = (min.min(start.min(end)), max.max(start.max(end)), sum + (start + end + segment.width));
+    }
+    match lines.is_empty() {
+        true => Ok(NOWHERE),
+        false if sum.is_finite() && in_range(min.as_ref()) && in_range(max.as_ref()) => {
+            Ok(Aabb::from_min_max(min.into(), max.into()))
+        }
+        false => Err(SceneError::OutOfRange("line")),
+    }
+}
+
+struct Drawn {
+    bounds: Aabb,
+    streamed: Vec<Segment>,
+    kept: Option<wgpu::Buffer>,
+}
+
+impl Drawn {
+    fn len(&self) -> usize {
+        self.kept.as_ref().map_or(self.streamed.len(), |kept| kept.size() as usize / size_of::<Segment>())
+    }
+}
+
+impl Renderable for Drawn {
+    fn layout(&self) -> VertexLayout {
+        const SEGMENTS: wgpu::VertexBufferLayout<'_> = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Segment>() as u64,
+            step_mode: wgpu::VertexStepMode::Instance,
+            attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x3, 3 => Float16x4],
+        };
+        VertexLayout { buffers: vec![SEGMENTS], topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() }
+    }
+
+    fn bounds(&self, _: Shape) -> Aabb {
+        self.bounds
+    }
+
+    fn streamed_bytes(&self, _: Shape) -> Option<usize> {
+        Some(size_of_val(&self.streamed[..]) + self.len() * DrawRun::BYTES_PER_ITEM)
+    }
+
+    fn draw(&self, run: &mut DrawRun<'_, '_>) {
+        for (_, instances) in run.draws() {
+            match &self.kept {
+                Some(kept) => run.pass().set_vertex_buffer(1, kept.slice(..)),
+                None => run.stream(self.streamed.iter().copied()),
+            }
+            run.draw_items(0..4, instances, self.len() as u32);
+        }
+    }
+}
+
+struct LineEffect;
+
+impl Effect for LineEffect {
+    fn step(&self) -> RenderingStep {
+        RenderingStep::PostProcess
+    }
+
+    fn pipeline(&self, variant: &Variant) -> Option<PipelineSpec> {
+        (variant.purpose == Purpose::COLOR).then(|| PipelineSpec {
+            blend: Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING),
+            cull: None,
+            depth: DepthStencil { write: false, ..Default::default() },
+            ..PipelineSpec::new(Shader::new("lines", include_str!("lines.wesl")))
+        })
+    }
+}

@@ -1,0 +1,94 @@
+//! The offsets of all morph targets, in one texture. Vertex shaders have textures to spare, but no
+//! storage buffers.
+
+use std::ops::Range;
+
+use glam::{UVec2, Vec4};
+use range_alloc::RangeAllocator;
+use wgpu::TextureUsages;
+
+use crate::{MeshError, gpu};
+
+/// As in `pose.wesl`. Each mesh takes whole rows.
+const WIDTH: u32 = 2048;
+
+pub(crate) struct MorphPool {
+    pub(crate) view: wgpu::TextureView,
+    /// Whether `view` is newer than the scene's bind group.
+    pub(crate) has_moved: bool,
+    free_rows: RangeAllocator<u32>,
+}
+
+fn texture(device: &wgpu::Device, rows: u32) -> wgpu::TextureView {
+    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC;
+    let descriptor =
+        gpu::texture_descriptor("morph targets", UVec2::new(WIDTH, rows), wgpu::TextureFormat::Rgba32Float, usage);
+    device.create_texture(&descriptor).create_view(&Default::default())
+}
+
+impl MorphPool {
+    pub(crate) fn new(device: &wgpu::Device) -> Self {
+        Self { view: texture(device, 1), has_moved: false, free_rows: RangeAllocator::new(0..1) }
+    }
+
+    /// Returns the rows that the texels are in.
+    pub(crate) fn add(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        texels: &[Vec4],
+    ) -> Result<Range<u32>, MeshError> {
+        if texels.is_empty() {
+            return Ok(0..0);
+        }
+        let (needed, most) = (texels.len().div_ceil(WIDTH as usize) as u32, device.limits().max_texture_dimension_2d);
+        let rows = loop {
+            let height = self.free_rows.initial_range().end;
+            match self.free_rows.allocate_range(needed) {
+                Ok(rows) => break rows,
+                Err(_) if height < most && needed <= most => {
+                    self.grow(device, queue, (height + needed).next_power_of_two().min(most))
+                }
+                Err(_) => return Err(MeshError::MorphsFull(u64::from(most * WIDTH))),
+            }
+        };
+        let (whole, rest) = texels.split_at(texels.len() / WIDTH as usize * WIDTH as usize);
+        for (part, y) in [(whole, rows.start), (rest, rows.end - 1)].into_iter().filter(|(part, _)| !part.is_empty()) {
+            let width = WIDTH.min(part.len() as u32);
+            queue.write_texture(
+                wgpu::TexelCopyTextureInfo {
+                    origin: wgpu::Origin3d { x: 0, y, z: 0 },
+                    ..self.view.texture().as_image_copy()
+                },
+                bytemuck::cast_slice(part),
+                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(16 * width), rows_per_image: None },
+                wgpu::Extent3d { width, height: part.len() as u32 / width, depth_or_array_layers: 1 },
+            );
+        }
+        Ok(rows)
+    }
+
+    pub(crate) fn remove(&mut self, rows: Range<u32>) {
+        if !rows.is_empty() {
+            self.free_rows.free_range(rows);
+        }
+    }
+
+    /// The number of the first texel of `rows`.
+    pub(crate) fn address(rows: &Range<u32>) -> u32 {
+        rows.start * WIDTH
+    }
+
+    fn grow(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, rows: u32) {
+        let old = std::mem::replace(&mut self.view, texture(device, rows));
+        let mut encoder = device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(
+            old.texture().as_image_copy(),
+            self.view.texture().as_image_copy(),
+            old.texture().size(),
+        );
+        queue.submit([encoder.finish()]);
+        self.free_rows.grow_to(rows);
+        self.has_moved = true;
+    }
+}
