@@ -1,6 +1,7 @@
 //! Micro-benchmarks: `cargo bench -p renderq-benches [FILTER]`.
 
 mod cull;
+mod engine;
 mod frames;
 mod sorts;
 

@@ -74,6 +74,8 @@ impl Ui {
         input.max_texture_side = Some(app.gpu.device.limits().max_texture_dimension_2d as usize);
         input.events.append(&mut self.events);
         self.context.begin_pass(input);
+        // Without a root, egui takes the whole screen for its own.
+        self.context.root_ui(|_| ());
         self.is_in_pass = true;
         if let Ok(input) = app.plugin_mut::<Input>() {
             input.withhold(self.context.egui_wants_pointer_input(), self.context.text_edit_focused());

@@ -2,6 +2,7 @@
 //!
 //! Set `RENDERQ_PICTURES` to a folder to have every picture saved there.
 
+mod app;
 mod baking;
 mod cameras;
 mod cases;
@@ -10,11 +11,18 @@ mod determinism;
 mod edits;
 mod effects;
 mod extending;
+mod gltf;
+mod hierarchy;
 mod hosting;
+mod inspecting;
+mod inspector;
 mod lights;
+mod lines;
 mod materials;
 mod misuse;
+mod particles;
 mod passes;
+mod poses;
 mod recipes;
 mod reflections;
 mod refraction;

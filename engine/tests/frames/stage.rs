@@ -34,11 +34,7 @@ impl Stage {
 
     pub(crate) fn on(gpu: Gpu) -> Self {
         let mut scene = Scene::new(&gpu.device, &gpu.queue);
-        let camera = Camera {
-            transform: at(0.0, 0.0, 10.0),
-            projection: Projection::Orthographic { height: 8.0, near: 0.0, far: 100.0 },
-        };
-        let view = View::new(camera, Target::offscreen(&gpu.device, SIDE, SIDE).unwrap());
+        let view = View::new(first_camera(), Target::offscreen(&gpu.device, SIDE, SIDE).unwrap());
         let [square, cube] =
             [MeshData::rectangle(Vec2::ONE), MeshData::cuboid(Vec3::ONE)].map(|mesh| scene.add_mesh(&mesh).unwrap());
         Self { process: RenderingProcess::new(&gpu.device, untoned(Recipe::forward())), gpu, scene, view, square, cube }
@@ -100,14 +96,7 @@ impl Stage {
     }
 
     pub(crate) fn read(&mut self, target: &Target) -> Picture {
-        let picture = Picture::read(&self.gpu, target).unwrap();
-        thread_local!(static PICTURES: Cell<u32> = const { Cell::new(0) });
-        PICTURES.set(PICTURES.get() + 1);
-        if let Some(folder) = std::env::var_os("RENDERQ_PICTURES") {
-            let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
-            picture.save(std::path::Path::new(&folder).join(format!("{test}-{}.png", PICTURES.get()))).unwrap();
-        }
-        picture
+        read(&self.gpu, target)
     }
 
     /// What a pass drew in the last frame, in order.
@@ -118,6 +107,48 @@ impl Stage {
     pub(crate) fn draws_of(&self, pass: &str) -> usize {
         self.process.drawn(&self.scene).filter(|drawn| drawn.pass == pass).last().map_or(0, |drawn| drawn.draw + 1)
     }
+}
+
+fn first_camera() -> Camera {
+    Camera {
+        transform: at(0.0, 0.0, 10.0),
+        projection: Projection::Orthographic { height: 8.0, near: 0.0, far: 100.0 },
+    }
+}
+
+fn read(gpu: &Gpu, target: &Target) -> Picture {
+    let picture = Picture::read(gpu, target).unwrap();
+    thread_local!(static PICTURES: Cell<u32> = const { Cell::new(0) });
+    PICTURES.set(PICTURES.get() + 1);
+    if let Some(folder) = std::env::var_os("RENDERQ_PICTURES") {
+        let test = std::thread::current().name().unwrap_or_default().replace("::", "-");
+        picture.save(std::path::Path::new(&folder).join(format!("{test}-{}.png", PICTURES.get()))).unwrap();
+    }
+    picture
+}
+
+/// A headless app that shows what a [`Stage`] does.
+pub(crate) fn staged_app() -> App {
+    let mut app = App::standard(untoned(Recipe::forward())).gpu(GPU.clone()).size(SIDE, SIDE).build().unwrap();
+    app.view.camera = first_camera();
+    app
+}
+
+pub(crate) fn app_picture(app: &mut App) -> Picture {
+    app.step().unwrap();
+    read(&app.gpu, &app.screen)
+}
+
+pub(crate) fn process_of(app: &mut App) -> &mut RenderingProcess {
+    &mut app.plugin_mut::<Renderer>().unwrap().process
+}
+
+/// An empty one.
+pub(crate) fn folder(name: &str) -> std::path::PathBuf {
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    _ = std::fs::remove_dir_all(&folder);
+    std::fs::create_dir_all(&folder).unwrap();
+    folder
 }
 
 pub(crate) fn untoned(mut recipe: Recipe) -> Recipe {

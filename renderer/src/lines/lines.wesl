@@ -6,7 +6,7 @@ import renderq::view::{for_target, view};
 struct Corner {
     @builtin(position) clip: vec4f,
     // How far from the line's middle, in pixels.
-    @location(0) @interpolate(linear) across: f32,
+    @location(0) across: f32,
     @location(1) @interpolate(flat) width: f32,
     @location(2) @interpolate(flat) color: vec4f,
 }
@@ -21,22 +21,25 @@ fn vertex(
     let b = clip_position(transform, end);
     let from_a = in_front(a, b);
     let to_b = in_front(b, a);
-    let along = (to_b.xy / to_b.w - from_a.xy / from_a.w) * view.size;
-    let side = select(vec2f(0, 1), normalize(vec2f(-along.y, along.x)), dot(along, along) > 1e-12);
+    let along = (to_b.xy - from_a.xy) * view.size;
+    let ahead = select(vec2f(1, 0), normalize(along), dot(along, along) > 1e-12);
     let across = (f32(corner & 1) * 2 - 1) * (abs(start.w) / 2 + 0.5);
+    // Square ends close the gaps at bends. Translucent ones would show where they overlap.
+    let beyond = select(-0.5, 0.5, corner > 1) * abs(start.w) * f32(color.a >= 1);
 
-    var clip = select(from_a, to_b, corner > 1);
+    let own = select(from_a, to_b, corner > 1);
     // A hair nearer than it is, so that it shows on the surface that it lies in.
-    let depth = select(min(clip.z * 1.0005, clip.w), clip.w * 0.999999, start.w < 0);
-    clip = vec4f(clip.xy + side * (2 * across * clip.w) / view.size, depth, clip.w);
+    let depth = select(min(own.z * 1.0005, 1), 0.999999, start.w < 0);
+    let clip = vec4f(own.xy + (vec2f(-ahead.y, ahead.x) * across + ahead * beyond) * 2 / view.size, depth, 1);
     let is_behind = a.z > a.w && b.z > b.w;
     return Corner(select(clip, vec4f(0, 0, -1, 1), is_behind), across, abs(start.w), color * object_tint(object));
 }
 
-// One end of a line, moved along it to the near plane if it is behind that.
-fn in_front(end: vec4f, other: vec4f) -> vec4f {
+// One end of a line on the screen, moved along it to the near plane if it is behind that.
+fn in_front(end: vec4f, other: vec4f) -> vec3f {
     let behind = end.z - end.w;
-    return select(end, mix(end, other, behind / (behind - (other.z - other.w))), behind > 0);
+    let moved = select(end, mix(end, other, behind / (behind - (other.z - other.w))), behind > 0);
+    return moved.xyz / moved.w;
 }
 
 @fragment

@@ -1,5 +1,11 @@
 //! The sample programs, as scripts and people run them.
 
+#[cfg(target_os = "linux")]
+mod desktop;
+mod viewer;
+#[cfg(target_os = "linux")]
+mod windows;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
@@ -36,12 +42,18 @@ fn report(command: &mut Command) -> Report {
     serde_json::from_str(printed(command.arg("--json")).lines().last().unwrap()).unwrap()
 }
 
-/// The size of a PNG, and how many colours it has.
-fn survey(path: &Path) -> ((u32, u32), usize) {
+/// The size of a PNG, and its pixels.
+fn read_png(path: &Path) -> ((u32, u32), Vec<[u8; 4]>) {
     let mut reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(path).unwrap())).read_info().unwrap();
-    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-    let info = reader.next_frame(&mut pixels).unwrap();
-    ((info.width, info.height), pixels.chunks(4).collect::<std::collections::HashSet<_>>().len())
+    let mut pixels = vec![[0; 4]; reader.output_buffer_size().unwrap() / 4];
+    let info = reader.next_frame(pixels.as_flattened_mut()).unwrap();
+    ((info.width, info.height), pixels)
+}
+
+/// Its size, and how many colours it has.
+fn survey(path: &Path) -> ((u32, u32), usize) {
+    let (size, pixels) = read_png(path);
+    (size, std::collections::HashSet::<_>::from_iter(pixels).len())
 }
 
 #[test]
@@ -80,6 +92,12 @@ fn shadow_maps_are_redrawn_while_things_move_and_not_otherwise() {
 }
 
 #[test]
+fn a_crowd_is_made_of_copies_of_a_model() {
+    let mut crowd = stress("--backend noop --objects 300 --frames 2 --model-scale 2 --model");
+    assert!((50..300).contains(&report(crowd.arg(viewer::square("crowd"))).visible));
+}
+
+#[test]
 fn the_showcase_is_drawn_by_both_recipes() {
     let path = folder("showcase").join("picture.png");
     let showcase = |flags: &str| {
@@ -111,10 +129,6 @@ fn flags_that_cannot_be_honoured_are_refused_by_name() {
 
 #[cfg(target_os = "linux")]
 mod linux {
-    use std::io::{BufRead, BufReader};
-    use std::process::{Child, Stdio};
-    use std::time::{Duration, Instant};
-
     use super::*;
 
     #[test]
@@ -144,75 +158,5 @@ mod linux {
     fn without_an_adapter_it_says_what_to_install() {
         let no_drivers = ["VK_ICD_FILENAMES", "VK_DRIVER_FILES"].map(|name| (name, "none.json"));
         assert!(complaint(stress("--headless").envs(no_drivers)).contains("mesa-vulkan-drivers"));
-    }
-
-    /// Ends with the test, even one that fails.
-    struct Running(Child);
-
-    impl Drop for Running {
-        fn drop(&mut self) {
-            _ = self.0.kill();
-            _ = self.0.wait();
-        }
-    }
-
-    fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-        let began = Instant::now();
-        loop {
-            if let Some(result) = attempt() {
-                return result;
-            }
-            assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
-            std::thread::sleep(Duration::from_millis(100));
-        }
-    }
-
-    /// The colour of a pixel in the screen dump that Xvfb keeps up to date.
-    fn screen_pixel(folder: &Path, x: usize, y: usize) -> [u8; 3] {
-        let dump = std::fs::read(folder.join("Xvfb_screen0")).unwrap();
-        let field = |index: usize| u32::from_be_bytes(dump.as_chunks().0[index]) as usize;
-        let (header_bytes, row_bytes, palette_entries) = (field(0), field(12), field(19));
-        *dump[header_bytes + 12 * palette_entries + y * row_bytes + 4 * x..].first_chunk().unwrap()
-    }
-
-    #[test]
-    fn the_window_draws_resizes_flies_and_closes() {
-        let folder = folder("window");
-        let mut server = Command::new("Xvfb");
-        server.args("-displayfd 1 -nolisten tcp -screen 0 800x600x24 -fbdir".split(' ')).arg(&folder);
-        let mut server =
-            Running(server.stdout(Stdio::piped()).spawn().expect("Xvfb is missing: ./dev test installs it"));
-        let display =
-            format!(":{}", BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap());
-        let xdotool = |words: &str| {
-            let output = Command::new("xdotool").args(words.split(' ')).env("DISPLAY", &display).output();
-            String::from_utf8(output.expect("xdotool is missing: ./dev test installs it").stdout)
-                .unwrap()
-                .trim()
-                .to_owned()
-        };
-        let mut game = Running(
-            stress("--width 320 --height 240").env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn().unwrap(),
-        );
-
-        let window = eventually("the title has figures", || {
-            Some(xdotool("search --name objects.*visible")).filter(|id| !id.is_empty())
-        });
-        let visible = || xdotool(&format!("getwindowname {window}")).split(' ').nth(3).unwrap().parse::<u32>().unwrap();
-        let is_drawn = |x, y| screen_pixel(&folder, x, y) != [0; 3];
-        eventually("the window is drawn", || is_drawn(310, 230).then_some(()));
-        assert!(!is_drawn(630, 400));
-        for size in ["1 1", "8 8", "640 410"] {
-            xdotool(&format!("windowsize {window} {size} sleep 0.5"));
-        }
-        eventually("the larger window is drawn", || is_drawn(630, 400).then_some(()));
-
-        assert!(visible() > 5000);
-        xdotool(&format!("windowfocus {window} keydown shift keydown e"));
-        eventually("the camera has risen away from the rings", || (visible() < 1000).then_some(()));
-        xdotool("keyup e keyup shift mousemove 100 20 mousedown 1 mousemove 100 390 mouseup 1");
-        eventually("the camera looks down at them", || (visible() > 2000).then_some(()));
-        xdotool("key Escape");
-        assert!(eventually("it has closed", || game.0.try_wait().unwrap()).success());
     }
 }
