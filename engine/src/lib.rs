@@ -46,7 +46,7 @@ mod world;
 
 pub use app::{App, AppBuilder, AppError, Failure, Phase, Plugin, Renderer};
 pub use gpu::{Gpu, GpuError};
-pub use hierarchy::{Hierarchy, NodeHandle};
+pub use hierarchy::{Hierarchy, NodeHandle, Round};
 #[cfg(feature = "hdr")]
 pub use panorama::{PanoramaError, load_panorama};
 pub use picker::{PickError, Picker};
@@ -67,9 +67,11 @@ pub use {
 };
 
 /// Compiles the code in the manual.
-#[cfg(all(doctest, feature = "window"))]
+#[cfg(all(doctest, feature = "ui", feature = "gltf"))]
 #[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/assets.md")]
 #[doc = include_str!("../../docs/embedding.md")]
+#[doc = include_str!("../../docs/engine.md")]
 #[doc = include_str!("../../docs/lighting.md")]
 #[doc = include_str!("../../docs/recipes.md")]
 #[doc = include_str!("../../docs/views.md")]

@@ -91,6 +91,12 @@ impl Steps {
         self.has_index(step.index())
     }
 
+    /// The set without `step`.
+    #[must_use]
+    pub fn without(self, step: RenderingStep) -> Self {
+        Self(self.0 & !(1 << step.index()))
+    }
+
     #[inline]
     pub(crate) fn has_index(self, index: usize) -> bool {
         self.0 >> index & 1 != 0

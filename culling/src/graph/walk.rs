@@ -86,7 +86,8 @@ impl SpatialGraph {
     pub fn cluster_bounds(&self, culler: &dyn Culler, layers: Layers) -> impl Iterator<Item = Aabb> {
         let mut candidates = Vec::new();
         self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut candidates);
-        candidates.into_iter().map(|(cluster, _)| self.tree.extent(cluster).bounds).filter(Aabb::is_valid)
+        candidates.retain(|(id, _)| self.clusters[id.index()].lanes_on(&self.headers[id.index()], layers) != 0);
+        candidates.into_iter().map(|(cluster, _)| self.tree.extent(cluster).bounds)
     }
 
     /// Calls `visit`, in parallel, for each cluster with items on `layers` that `culler` sees.

@@ -36,7 +36,13 @@ impl App {
 impl AppBuilder {
     /// Adds a plugin.
     pub fn plugin(self, plugin: impl Plugin) -> Self {
-        Self { gpu: plugin.gpu().or(self.gpu), ..self }.plugin_with(|_| plugin)
+        let gpu = plugin.gpu();
+        let mut builder = self.plugin_with(|_| plugin);
+        if gpu.is_some() {
+            builder.gpu = gpu;
+            builder.plugins.rotate_right(1);
+        }
+        builder
     }
 
     /// Adds a plugin that is made from the device.

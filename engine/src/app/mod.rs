@@ -71,26 +71,22 @@ impl App {
         Ok(())
     }
 
-    /// Runs one frame, and returns whether another is wanted. After an error, the next can still run.
+    /// Runs one frame, and returns whether another is wanted. An error cuts it short, except for its
+    /// [end](Phase::End), and the next can still run.
     pub fn step(&mut self) -> Result<bool, AppError> {
-        self.deliver_events()?;
-        for phase in Phase::ALL {
-            match phase {
-                Phase::Input if self.is_exiting => return Ok(false),
-                Phase::Input => self.begin_frame(),
-                Phase::Late => self.world.advance(self.elapsed.as_secs_f32())?,
-                _ => {}
-            }
-            self.phase = phase;
-            for index in 0..self.plugins.len() {
-                if self.plugins[index].phases.contains(&phase) {
-                    self.call(index, "update", Plugin::update)?;
-                    self.deliver_events()?;
-                }
-            }
+        self.deliver_events().and_then(|()| self.run_phase(Phase::Begin))?;
+        if self.is_exiting {
+            return self.run_phase(Phase::End).map(|()| false);
         }
+        self.begin_frame();
+        let mut result = [Phase::Input, Phase::Game, Phase::Camera].into_iter().try_for_each(|it| self.run_phase(it));
+        result = result.and_then(|()| Ok(self.world.advance(self.elapsed.as_secs_f32())?));
+        result = result.and_then(|()| {
+            [Phase::Late, Phase::Overlay, Phase::Draw].into_iter().try_for_each(|it| self.run_phase(it))
+        });
+        self.lines.clear();
         crate::profiling::mark_frame();
-        Ok(!self.is_exiting)
+        result.and(self.run_phase(Phase::End)).map(|()| !self.is_exiting)
     }
 
     /// Makes this frame the last.
@@ -156,6 +152,17 @@ impl App {
         self.elapsed = self.frame_began.map_or(Duration::ZERO, since);
         self.frame_began = Some(now);
         self.set_screen(self.screen.clone());
+    }
+
+    fn run_phase(&mut self, phase: Phase) -> Result<(), AppError> {
+        self.phase = phase;
+        for index in 0..self.plugins.len() {
+            if self.plugins[index].phases.contains(&phase) {
+                self.call(index, "update", Plugin::update)?;
+                self.deliver_events()?;
+            }
+        }
+        Ok(())
     }
 
     fn deliver_events(&mut self) -> Result<(), AppError> {

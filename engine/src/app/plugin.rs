@@ -57,11 +57,6 @@ pub enum Phase {
     End,
 }
 
-impl Phase {
-    pub(super) const ALL: [Self; 8] =
-        [Self::Begin, Self::Input, Self::Game, Self::Camera, Self::Late, Self::Overlay, Self::Draw, Self::End];
-}
-
 /// A part of an [`App`], which has at most one of each type.
 ///
 /// ```
@@ -84,7 +79,7 @@ impl Phase {
 /// # Ok::<(), AppError>(())
 /// ```
 pub trait Plugin: Any {
-    /// The device that the app must run on, if the plugin depends on one.
+    /// The device that the app must run on, if the plugin depends on one. It then comes before all others.
     fn gpu(&self) -> Option<Gpu> {
         None
     }

@@ -63,7 +63,7 @@ fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     Ok((text, second.filter(|(kind, _)| kind == b"BIN\0").map(|(_, binary)| binary)))
 }
 
-/// Rewrites what glTF allows and `gltf-json` refuses.
+/// Rewrites what exporters write and `gltf-json` refuses.
 fn tidy(document: &mut Value) {
     fn entries<'a>(parent: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
         parent.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
@@ -72,7 +72,8 @@ fn tidy(document: &mut Value) {
         match value {
             Value::Array(values) => values.iter_mut().for_each(simplify),
             Value::Object(fields) => {
-                fields.remove("extras");
+                // Some versions of three.js write an infinite number as null.
+                fields.retain(|key, value| key != "extras" && !value.is_null());
                 fields.values_mut().for_each(simplify);
             }
             // An integer may be written as 1.0.

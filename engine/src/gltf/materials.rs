@@ -8,7 +8,7 @@ use wgpu::FilterMode::{Linear, Nearest};
 use super::document::{Document, extension, known};
 use super::images::ImageUse;
 use super::{Result, invalid, json, within};
-use crate::glam::{Affine2, Vec3};
+use crate::glam::{Affine2, Vec3, Vec4};
 use crate::model::{MapData, MaterialData};
 use crate::*;
 
@@ -150,13 +150,16 @@ fn factors(material: &json::Material, is_unlit: bool) -> Result<StandardMaterial
             ..Default::default()
         }
     });
+    let emissive =
+        Vec3::from(material.emissive_factor.0) * extensions.emissive_strength.map_or(1.0, |it| it.emissive_strength.0);
+    // Points and lines without normals show the sum of their colour and their own light.
+    let glow = if is_unlit && extensions.unlit.is_none() { emissive } else { Vec3::ZERO };
     Ok(StandardMaterial {
         shading: if is_unlit || extensions.unlit.is_some() { Shading::Unlit } else { Shading::Lit },
-        base_color: pbr.base_color_factor.0.into(),
+        base_color: glow.extend(0.0) + Vec4::from(pbr.base_color_factor.0),
         metallic: pbr.metallic_factor.0,
         roughness: pbr.roughness_factor.0,
-        emissive: Vec3::from(material.emissive_factor.0)
-            * extensions.emissive_strength.map_or(1.0, |it| it.emissive_strength.0),
+        emissive,
         normal_scale: material.normal_texture.as_ref().map_or(1.0, |it| it.scale),
         occlusion_strength: material.occlusion_texture.as_ref().map_or(1.0, |it| it.strength.0),
         alpha: match known(material.alpha_mode, "alphaMode")? {

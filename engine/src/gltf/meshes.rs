@@ -57,7 +57,11 @@ pub(super) fn parts(document: &Document<'_>, plans: &[Plan<'_>], built: &[MeshDa
                 .map(|(joint, _)| usize::from(joint) + 1)
                 .max()
                 .unwrap_or(0),
-            weights: own.map(|it| it.morph_targets.len()).max().unwrap_or(0),
+            weights: plans[primitives.clone()]
+                .iter()
+                .map(|it| it.primitive.targets.as_ref().map_or(0, Vec::len))
+                .max()
+                .unwrap_or(0),
             primitives,
         }
     };
@@ -183,6 +187,12 @@ impl Plan<'_> {
                 [it.positions, normals.and(it.normals), given_tangents.and(it.tangents)].map(|it| vertices.vectors(it));
             Ok(MorphTarget { positions: positions?, normals: normals?, tangents: tangents? })
         };
+        let mut morph_targets = primitive.targets.iter().flatten().map(target).collect::<Result<Vec<_>>>()?;
+        // Exporters give every primitive all the targets of its mesh, even those that move none of it.
+        let is_idle = |it: &mut MorphTarget| {
+            it.positions.iter().chain(&it.normals).chain(&it.tangents).all(|&it| it == Vec3::ZERO)
+        };
+        while morph_targets.pop_if(is_idle).is_some() {}
         let color = |it: &[f32]| Vec3::from_slice(it).extend(it.get(3).copied().unwrap_or(1.0));
         Ok(MeshData {
             positions: vertices.vectors(Some(self.positions))?,
@@ -192,7 +202,7 @@ impl Plan<'_> {
             second_uvs: if self.reads_second_uvs { vertices.uvs(uv_sets[1])? } else { Vec::new() },
             colors: vertices.read(vertices.attribute(Semantic::Colors(0)), &[Type::Vec4, Type::Vec3], color)?,
             skin: vertices.skin()?,
-            morph_targets: primitive.targets.iter().flatten().map(target).collect::<Result<_>>()?,
+            morph_targets,
             extras: Vec::new(),
             indices,
             topology: topology(mode),

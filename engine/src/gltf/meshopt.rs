@@ -58,7 +58,7 @@ impl Packed {
             (Mode::Attributes, Filter::None | Filter::Exponential) => (4..=256).contains(&stride) && stride % 4 == 0,
             (Mode::Attributes, Filter::Octahedral) => matches!(stride, 4 | 8),
             (Mode::Attributes, Filter::Quaternion) => stride == 8,
-            (Mode::Triangles, Filter::None) => matches!(stride, 2 | 4) && self.count % 3 == 0,
+            (Mode::Triangles, Filter::None) => matches!(stride, 2 | 4) && self.count.is_multiple_of(3),
             (Mode::Indices, Filter::None) => matches!(stride, 2 | 4),
             _ => false,
         };

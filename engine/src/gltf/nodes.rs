@@ -14,6 +14,8 @@ use crate::{Light, Projection};
 const FAINTEST: f32 = 1e-3;
 /// A scene has one sun, so a directional light is a point light this far away.
 const FAR_AWAY: f32 = 1e5;
+/// About what a node and an object take once they are spawned.
+const BYTES_PER_COPY: usize = 512;
 
 /// All but the clips.
 pub(super) fn blueprint(document: &Document<'_>, meshes: Vec<MeshParts>) -> Result<Blueprint> {
@@ -140,7 +142,7 @@ impl Copies {
                 translations.map_or(Vec3::ZERO, |all| all[copy].into()),
             )
         };
-        Ok((0..document.allow(counts.first().copied().unwrap_or(0), size_of::<Affine3A>())?).map(transform).collect())
+        Ok((0..document.allow(counts.first().copied().unwrap_or(0), BYTES_PER_COPY)?).map(transform).collect())
     }
 }
 

@@ -1,16 +1,35 @@
 //! The nodes of one depth, and which of them need updating.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use smallvec::SmallVec;
 
-use super::NodeHandle;
+use super::{NodeHandle, Round};
 use crate::ObjectHandle;
 use crate::glam::Affine3A;
 
+/// A transform that any thread can set. Relaxed atomics are plain loads and stores, and they let threads
+/// share out a list of nodes that is in no order.
+#[derive(Default)]
+pub(super) struct SharedTransform([AtomicU64; 6]);
+
+impl SharedTransform {
+    #[inline]
+    pub(super) fn get(&self) -> Affine3A {
+        Affine3A::from_cols_array(&bytemuck::cast(self.0.each_ref().map(|pair| pair.load(Ordering::Relaxed))))
+    }
+
+    #[inline]
+    pub(super) fn set(&self, transform: Affine3A) {
+        let pairs: [u64; 6] = bytemuck::cast(transform.to_cols_array());
+        self.0.iter().zip(pairs).for_each(|(old, new)| old.store(new, Ordering::Relaxed));
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Entry {
-    pub(super) local: Affine3A,
+    pub(super) local: SharedTransform,
     pub(super) world: Affine3A,
     pub(super) node: NodeHandle,
     /// A row of the level above, and its own place among that one's children.
@@ -20,18 +39,22 @@ pub(super) struct Entry {
     pub(super) children: SmallVec<[u32; 4]>,
     pub(super) objects: SmallVec<[ObjectHandle; 1]>,
     /// The last round that changed `world`.
-    pub(super) moved_in: u32,
+    pub(super) moved_in: Round,
     pub(super) is_visible: bool,
     /// Whether its ancestors are visible too.
     pub(super) is_shown: bool,
     pub(super) has_lamps: bool,
+    /// Whether its removal is noted.
+    pub(super) is_watched: bool,
     /// Whether something that it carries has yet to hear of it.
     pub(super) is_fresh: bool,
 }
 
 impl Entry {
     pub(super) fn new(node: NodeHandle, local: Affine3A, world: Affine3A) -> Self {
-        Self { node, local, world, is_visible: true, is_shown: true, ..Self::default() }
+        let entry = Self { node, world, is_visible: true, is_shown: true, ..Self::default() };
+        entry.local.set(local);
+        entry
     }
 }
 
@@ -90,5 +113,29 @@ impl Marks {
                 list.extend((first..).zip(rows).filter_map(|(row, mark)| take(mark).then_some(row)));
             }
         }
+    }
+}
+
+/// A range of depths that any thread can widen.
+#[derive(Default)]
+pub(super) struct Depths {
+    /// With its bits flipped, so that both ends only grow from 0.
+    start: AtomicUsize,
+    end: AtomicUsize,
+}
+
+impl Depths {
+    #[inline]
+    pub(super) fn include(&self, depth: usize) {
+        for (bound, least) in [(&self.start, !depth), (&self.end, depth + 1)] {
+            if bound.load(Ordering::Relaxed) < least {
+                bound.fetch_max(least, Ordering::Relaxed);
+            }
+        }
+    }
+
+    pub(super) fn take(&mut self) -> Range<usize> {
+        let Self { start, end } = std::mem::take(self);
+        !start.into_inner()..end.into_inner()
     }
 }

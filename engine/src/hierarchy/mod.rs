@@ -4,22 +4,25 @@ mod level;
 mod propagate;
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use rayon::prelude::*;
 use slotmap::SlotMap;
 
 use crate::glam::Affine3A;
 use crate::{Layers, LightHandle, ObjectHandle, Scene, SceneError, WorldError};
-use level::{Entry, Level};
+use level::{Depths, Entry, Level};
 
 /// The nodes that are worth waking another thread for.
-const NODES_PER_TASK: usize = 2048;
+const NODES_PER_TASK: usize = 1024;
 
 slotmap::new_key_type! {
     /// Names a node of one [`Hierarchy`]. Once that is removed, the handle is stale.
     pub struct NodeHandle;
 }
+
+/// How often a [`Hierarchy`] had been propagated at some time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Round(u64);
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -62,14 +65,14 @@ pub struct Hierarchy {
     /// By depth. The nodes of one level don't depend on each other, so threads can share them out.
     levels: Vec<Level>,
     /// The depths that edits have marked.
-    marked: Range<usize>,
+    marked: Depths,
     lamps: HashMap<NodeHandle, Vec<Lamp>>,
-    /// How often it has been propagated.
-    round: u32,
-    /// How many nodes have ever been removed.
-    pub(crate) removals: u64,
+    /// Objects that have yet to be given their nodes' visibility.
+    newcomers: Vec<(NodeHandle, ObjectHandle)>,
+    round: Round,
+    /// The [watched](Self::watch) nodes that have been removed.
+    pub(crate) departed: Vec<NodeHandle>,
     scratch: propagate::Scratch,
-    computed: Vec<Affine3A>,
 }
 
 #[inline]
@@ -110,7 +113,7 @@ impl Hierarchy {
             let lamps = entry.has_lamps.then(|| self.lamps.remove(&entry.node)).flatten();
             lamps.iter().flatten().for_each(|lamp| _ = scene.remove_light(lamp.light));
             self.places.remove(entry.node);
-            self.removals += 1;
+            self.departed.extend(entry.is_watched.then_some(entry.node));
         }
         Ok(())
     }
@@ -141,7 +144,7 @@ impl Hierarchy {
 
     /// From a node's own space to its parent's.
     pub fn transform(&self, node: NodeHandle) -> Result<Affine3A, WorldError> {
-        self.place(node).map(|place| self.entry(place).local)
+        self.place(node).map(|place| self.entry(place).local.get())
     }
 
     /// From its own space to the world, as last propagated.
@@ -150,36 +153,46 @@ impl Hierarchy {
         self.place(node).map(|place| self.entry(place).world)
     }
 
-    /// Whether the last propagation changed that.
+    /// The round of the last propagation.
+    pub fn round(&self) -> Round {
+        self.round
+    }
+
+    /// Whether a later propagation than that of `round` has moved a node.
     #[inline]
-    pub fn has_moved(&self, node: NodeHandle) -> bool {
-        self.place(node).is_ok_and(|place| self.entry(place).moved_in == self.round)
+    pub fn has_moved_since(&self, node: NodeHandle, round: Round) -> bool {
+        self.place(node).is_ok_and(|place| self.entry(place).moved_in > round)
     }
 
     /// Moves a node, and so all below it.
     #[inline]
     pub fn set_transform(&mut self, node: NodeHandle, transform: Affine3A) -> Result<(), WorldError> {
-        let local = finite(transform)?;
-        self.edit(node).map(|entry| entry.local = local)
+        self.store_transform(node, transform)
     }
 
-    /// Gives `nodes[i]` the transform `transform_of(i)`, which is called from several threads. It stops
-    /// at the first stale handle or bad transform.
+    /// Gives `nodes[i]` the transform `transform_of(i)`, from several threads, so no node may come twice. Those
+    /// with a stale handle or a bad transform are passed over, and the first of them is the error.
     pub fn set_transforms(
         &mut self,
         nodes: &[NodeHandle],
         transform_of: impl Fn(usize) -> Affine3A + Sync,
     ) -> Result<(), WorldError> {
-        let mut computed = std::mem::take(&mut self.computed);
-        // So many at a time that they are still in the cache when they are stored.
-        let at_once = 4 * NODES_PER_TASK * rayon::current_num_threads();
-        let result = (0..).step_by(at_once).zip(nodes.chunks(at_once)).try_for_each(|(first, nodes)| {
-            let indices = (first..first + nodes.len()).into_par_iter().with_min_len(NODES_PER_TASK);
-            indices.map(&transform_of).collect_into_vec(&mut computed);
-            nodes.iter().zip(&computed).try_for_each(|(&node, &transform)| self.set_transform(node, transform))
-        });
-        self.computed = computed;
-        result
+        let refusal = |(index, &node)| self.store_transform(node, transform_of(index)).err();
+        let refusals = nodes.par_iter().enumerate().with_min_len(NODES_PER_TASK).filter_map(refusal);
+        refusals.reduce_with(|first, _| first).map_or(Ok(()), Err)
+    }
+
+    /// No two threads may store that of one node, or it gets parts of both.
+    #[inline]
+    pub(crate) fn store_transform(&self, node: NodeHandle, transform: Affine3A) -> Result<(), WorldError> {
+        let local = finite(transform)?;
+        self.mark(node).map(|place| self.entry(place).local.set(local))
+    }
+
+    /// Has a node's removal noted.
+    #[cfg(feature = "gltf")]
+    pub(crate) fn watch(&mut self, node: NodeHandle) -> Result<(), WorldError> {
+        self.edit(node).map(|entry| entry.is_watched = true)
     }
 
     /// Shows or hides a node, and so all below it.
@@ -192,11 +205,13 @@ impl Hierarchy {
         let entry = self.edit(node)?;
         entry.objects.push(object);
         entry.is_fresh = true;
+        self.newcomers.push((node, object));
         Ok(())
     }
 
     /// Lets an object go, as it is.
     pub fn detach(&mut self, node: NodeHandle, object: ObjectHandle) -> Result<(), WorldError> {
+        self.newcomers.retain(|&pair| pair != (node, object));
         self.edit(node).map(|entry| entry.objects.retain(|carried| *carried != object))
     }
 
@@ -240,14 +255,17 @@ impl Hierarchy {
         place.depth.checked_sub(1).map(|depth| Place { depth, row: self.entry(place).parent })
     }
 
-    /// A node, marked for the next propagation.
+    /// Marks a node for the next propagation.
     #[inline]
+    fn mark(&self, node: NodeHandle) -> Result<Place, WorldError> {
+        let place = self.place(node)?;
+        self.marked.include(place.depth);
+        self.levels[place.depth].marks.insert(place.row);
+        Ok(place)
+    }
+
     fn edit(&mut self, node: NodeHandle) -> Result<&mut Entry, WorldError> {
-        let place @ Place { depth, row } = self.place(node)?;
-        let Range { start, end } = if self.marked.is_empty() { depth..depth } else { self.marked.clone() };
-        self.marked = start.min(depth)..end.max(depth + 1);
-        self.levels[depth].marks.insert(row);
-        Ok(self.entry_mut(place))
+        self.mark(node).map(|place| self.entry_mut(place))
     }
 
     /// Stores an entry without children below `parent`.

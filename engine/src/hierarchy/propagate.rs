@@ -1,18 +1,18 @@
 //! Carries changes down the hierarchy, level by level, and into the scene.
 
 use super::level::{Entry, Marks};
-use super::{Hierarchy, NODES_PER_TASK, Place};
+use super::{Hierarchy, NODES_PER_TASK, Place, Round};
 use crate::culling::for_each_selected;
 use crate::glam::Vec3;
-use crate::{Cone, Layers, Light, ObjectHandle, Scene, SceneError, WorldError};
+use crate::{Cone, Layers, Light, Object, ObjectHandle, Scene, SceneError, WorldError};
 
 #[derive(Default)]
 pub(super) struct Scratch {
     rows: Vec<u32>,
     news: Vec<News>,
-    /// The objects to move, and the nodes that carry them.
+    /// The objects to move, and the rows that carry them.
     objects: Vec<ObjectHandle>,
-    carriers: Vec<Place>,
+    carriers: Vec<u32>,
 }
 
 /// What the scene has to hear of a node.
@@ -29,10 +29,11 @@ enum News {
 
 impl Entry {
     #[inline]
-    fn update(&mut self, parent: Option<&Self>, below: Option<&Marks>, round: u32) -> News {
-        let world = parent.map_or(self.local, |parent| parent.world * self.local);
+    fn update(&mut self, parent: Option<&Self>, below: Option<&Marks>, round: Round) -> News {
+        let local = self.local.get();
+        let world = parent.map_or(local, |parent| parent.world * local);
         let is_shown = self.is_visible && parent.is_none_or(|parent| parent.is_shown);
-        let is_switched = is_shown != self.is_shown || (self.is_fresh && !is_shown);
+        let is_switched = is_shown != self.is_shown;
         if std::mem::take(&mut self.is_fresh) || world != self.world {
             (self.world, self.moved_in) = (world, round);
         } else if !is_switched {
@@ -54,33 +55,50 @@ impl Hierarchy {
     /// stays where it was, and the rest moves.
     pub fn propagate(&mut self, scene: &mut Scene) -> Result<(), WorldError> {
         let _span = tracing::info_span!("propagate").entered();
-        let (mut scratch, marked, mut result) =
-            (std::mem::take(&mut self.scratch), std::mem::take(&mut self.marked), Ok(()));
-        self.round = self.round.wrapping_add(1);
-        let Scratch { rows, news, objects, carriers } = &mut scratch;
-        objects.clear();
-        carriers.clear();
+        let (mut scratch, marked, mut result) = (std::mem::take(&mut self.scratch), self.marked.take(), Ok(()));
+        self.round.0 += 1;
         for depth in marked.start..self.levels.len() {
-            self.update_level(depth, rows, news);
-            if rows.is_empty() && depth >= marked.end {
+            self.update_level(depth, &mut scratch.rows, &mut scratch.news);
+            if scratch.rows.is_empty() && depth >= marked.end {
                 break;
             }
-            for (&row, &news) in rows.iter().zip(&*news) {
-                let place = Place { depth, row };
-                match news {
-                    News::None => continue,
-                    News::Moved(object) => objects.extend(scene.contains(object).then_some(object)),
-                    News::Other { is_switched } => {
-                        result = result.and(self.tell(scene, place, is_switched));
-                        objects.extend(&self.entry(place).objects);
-                    }
-                }
-                carriers.resize(objects.len(), place);
+            result = result.and(self.publish_level(scene, depth, &mut scratch));
+        }
+        self.scratch = scratch;
+        while let Some((node, object)) = self.newcomers.pop() {
+            if let (Ok(place), Ok(Object { visible, .. })) = (self.place(node), scene.object(object))
+                && visible != self.entry(place).is_shown
+            {
+                result = result.and(scene.set_visible(object, !visible));
             }
         }
-        let moved = scene.set_transforms(objects, |index| self.entry(carriers[index]).world);
-        self.scratch = scratch;
-        Ok(result.and(moved.map_err(|error| error.cause))?)
+        Ok(result?)
+    }
+
+    /// Level by level, objects are mostly in the order that the scene likes, and their nodes in the cache.
+    fn publish_level(&mut self, scene: &mut Scene, depth: usize, scratch: &mut Scratch) -> Result<(), SceneError> {
+        let (Scratch { rows, news, objects, carriers }, mut result) = (scratch, Ok(()));
+        objects.clear();
+        carriers.clear();
+        for (&row, &news) in rows.iter().zip(&*news) {
+            match news {
+                News::None => {}
+                News::Moved(object) if !scene.contains(object) => {}
+                News::Moved(object) => {
+                    objects.push(object);
+                    carriers.push(row);
+                }
+                News::Other { is_switched } => {
+                    result = result.and(self.tell(scene, Place { depth, row }, is_switched));
+                    objects.extend(&self.entry(Place { depth, row }).objects);
+                    carriers.resize(objects.len(), row);
+                }
+            }
+        }
+        let entries = &self.levels[depth].entries;
+        result.and(
+            scene.set_transforms(objects, |index| entries[carriers[index] as usize].world).map_err(|error| error.cause),
+        )
     }
 
     fn update_level(&mut self, depth: usize, rows: &mut Vec<u32>, news: &mut Vec<News>) {

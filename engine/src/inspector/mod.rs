@@ -17,8 +17,6 @@ pub struct Inspector {
     pub key: egui::Key,
     /// The object that it describes. A click in the picture chooses another.
     pub selected: Option<ObjectHandle>,
-    /// Whether the process timed its passes before the inspector was opened.
-    timed_before: Option<bool>,
     timing: timing::Timing,
     settings: settings::Editor,
     culling: culling::Culling,
@@ -28,22 +26,14 @@ pub struct Inspector {
 impl Default for Inspector {
     fn default() -> Self {
         let (timing, settings, culling, selection) = Default::default();
-        Self {
-            is_open: false,
-            key: egui::Key::F1,
-            selected: None,
-            timed_before: None,
-            timing,
-            settings,
-            culling,
-            selection,
-        }
+        Self { is_open: false, key: egui::Key::F1, selected: None, timing, settings, culling, selection }
     }
 }
 
 impl Inspector {
     fn show(&mut self, context: &egui::Context, renderer: &mut Renderer, app: &mut App) {
         let Self { is_open, selected, timing, settings, culling, selection, .. } = self;
+        renderer.times_next_frame = true;
         timing.note_frame(&renderer.process);
         let has_picked = selection.pick_on_click(context, app, selected);
         let height = (context.content_rect().height() - 80.0).max(100.0);
@@ -77,17 +67,15 @@ impl Plugin for Inspector {
 
     fn update(&mut self, app: &mut App) -> Result<(), Failure> {
         let context = app.plugin::<Ui>()?.context().clone();
-        self.is_open ^= context.input(|input| input.key_pressed(self.key));
-        Ok(app.with_plugin(|renderer: &mut Renderer, app| {
-            let times_passes = &mut renderer.process.settings.times_passes;
-            if self.is_open {
-                self.timed_before.get_or_insert(std::mem::replace(times_passes, true));
-                self.show(&context, renderer, app);
-            } else if let Some(before) = self.timed_before.take() {
-                (*times_passes, self.timing) = (before, Default::default());
-                self.culling.thaw(&mut app.view);
-            }
-        })?)
+        let is_key = |event: &egui::Event| matches!(*event, egui::Event::Key { key, pressed: true, repeat: false, .. } if key == self.key);
+        self.is_open ^= context.input(|input| input.events.iter().any(is_key));
+        if self.is_open {
+            app.with_plugin(|renderer, app| self.show(&context, renderer, app))?;
+        } else {
+            self.timing = Default::default();
+            self.culling.thaw(&mut app.view);
+        }
+        Ok(())
     }
 }
 

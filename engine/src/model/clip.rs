@@ -71,7 +71,7 @@ impl Track {
         let value = |index: usize| &self.values[index * width..][..width];
         match self.interpolation {
             Interpolation::Step => out.copy_from_slice(value(from)),
-            Interpolation::Linear => self.target.blend(value(from), value(to), t, out),
+            Interpolation::Linear => return self.target.blend(value(from), value(to), t, out),
             Interpolation::Cubic => {
                 let (t2, t3) = (t * t, t * t * t);
                 let weights =
@@ -99,9 +99,38 @@ impl Target {
     #[inline]
     pub(super) fn blend(&self, from: &[f32], to: &[f32], share: f32, out: &mut [f32]) {
         if self.is_rotation {
-            Quat::from_slice(from).slerp(Quat::from_slice(to), share).write_to_slice(out);
+            slerp(Vec4::from_slice(from), Vec4::from_slice(to), share).write_to_slice(out);
         } else {
             out.iter_mut().zip(from.iter().zip(to)).for_each(|(out, (from, to))| *out = from + (to - from) * share);
+        }
+    }
+}
+
+/// Neighbouring keys are rarely far apart, and there a series takes the place of the sines.
+#[inline]
+fn slerp(from: Vec4, to: Vec4, share: f32) -> Quat {
+    let cosine = from.dot(to);
+    let (to, gap) = (to * cosine.signum(), cosine.abs() - 1.0);
+    if gap.abs() > 0.05 {
+        return unit_rotation(from).slerp(unit_rotation(to), share).normalize();
+    }
+    let weight = |t: f32| t * (1.0 + (t * t - 1.0) * (gap * (1.0 / 3.0)) * (1.0 + (t * t - 4.0) * (gap * 0.1)));
+    Quat::from_vec4((from * weight(1.0 - share) + to * weight(share)).normalize())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::glam::Vec3;
+
+    #[test]
+    fn rotations_at_any_angle_are_blended_at_an_even_speed() {
+        for (angle, share) in (0..310).flat_map(|step| [0.1, 0.3, 0.8].map(|share| (step as f32 / 100.0, share))) {
+            let turned = |angle: f32| Vec4::from(Quat::from_axis_angle(Vec3::ONE.normalize(), 0.5 + angle));
+            assert!(
+                Vec4::from(slerp(turned(0.0), -turned(angle), share)).abs_diff_eq(turned(angle * share), 1e-5),
+                "{angle}"
+            );
         }
     }
 }

@@ -15,8 +15,6 @@ pub struct Instance {
     /// Each with its node.
     pub(super) poses: Vec<(PoseHandle, usize)>,
     player: Player,
-    /// What the last advance made of the animated nodes.
-    pub(super) moves: Vec<(NodeHandle, Affine3A)>,
     pub(super) has_new_weights: bool,
 }
 
@@ -61,9 +59,9 @@ impl Instance {
     }
 
     pub(super) fn new(model: &Model, scene: usize) -> Self {
-        let (nodes, (objects, poses, player, moves)) =
+        let (nodes, (objects, poses, player)) =
             (vec![NodeHandle::default(); model.0.blueprint.nodes.len()], Default::default());
-        Self { model: model.clone(), scene, nodes, objects, poses, player, moves, has_new_weights: true }
+        Self { model: model.clone(), scene, nodes, objects, poses, player, has_new_weights: true }
     }
 
     /// Whether a frame can have anything to do for it.
@@ -140,26 +138,27 @@ impl Instance {
         Ok(self.player.values.get_mut(place).unwrap_or_default())
     }
 
-    pub(super) fn advance(&mut self, seconds: f32) {
+    pub(super) fn advance(&mut self, hierarchy: &Hierarchy, seconds: f32) {
         let (blueprint, player) = (&self.model.0.blueprint, &mut self.player);
-        self.moves.clear();
         if player.advance(blueprint, seconds) {
             for targets in player.targets.chunk_by(|a, b| a.node == b.node) {
                 let (node, values) = (self.nodes[targets[0].node], &blueprint.nodes[targets[0].node].values);
                 let is_weights = |target: &super::Target| target.place == values.weights();
                 self.has_new_weights |= targets.last().is_some_and(is_weights);
                 if !is_weights(&targets[0]) {
-                    self.moves.push((node, values.transform(&player.values)));
+                    // The game may have removed the node, or it may be in another of the model's scenes.
+                    _ = hierarchy.store_transform(node, values.transform(&player.values));
                 }
             }
         }
     }
 
     /// Whether the pose of a node is out of date.
-    pub(super) fn needs_posing(&self, node: usize, hierarchy: &Hierarchy) -> bool {
+    pub(super) fn needs_posing(&self, node: usize, hierarchy: &Hierarchy, posed_in: Round) -> bool {
         let mut moving = self.joints(node).iter().map(|&(joint, _)| joint).chain([node]);
         self.has_new_weights
-            || (!self.joints(node).is_empty() && moving.any(|node| hierarchy.has_moved(self.nodes[node])))
+            || (!self.joints(node).is_empty()
+                && moving.any(|node| hierarchy.has_moved_since(self.nodes[node], posed_in)))
     }
 
     pub(super) fn pose(&self, node: usize, hierarchy: &Hierarchy, pose: PoseValues<'_>) {

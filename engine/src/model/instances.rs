@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Instance, Model};
 use crate::glam::Affine3A;
-use crate::{Hierarchy, NodeHandle, PoseHandle, Scene, World, WorldError};
+use crate::{Hierarchy, NodeHandle, PoseHandle, Round, Scene, World, WorldError};
 
 /// The instances that are worth waking another thread for.
 const INSTANCES_PER_TASK: usize = 32;
@@ -18,8 +18,7 @@ pub(crate) struct Instances {
     lively: IndexMap<NodeHandle, Instance>,
     /// Those that frames need not look at.
     still: IndexMap<NodeHandle, Instance>,
-    /// The hierarchy's removals when they were last looked through.
-    removals: u64,
+    posed_in: Round,
     /// The poses that are out of date, each with its place in `lively` and its node.
     due: Vec<PoseHandle>,
     owners: Vec<(usize, usize)>,
@@ -37,19 +36,21 @@ impl Instances {
     pub(crate) fn animate(&mut self, scene: &mut Scene, hierarchy: &mut Hierarchy, seconds: f32) {
         let _span = tracing::info_span!("animate").entered();
         self.sweep(scene, hierarchy);
-        self.lively.par_values_mut().with_min_len(INSTANCES_PER_TASK).for_each(|instance| instance.advance(seconds));
-        for &(node, transform) in self.lively.values().flat_map(|instance| &instance.moves) {
-            // The game may have removed the node, or it may be in another of the model's scenes.
-            _ = hierarchy.set_transform(node, transform);
-        }
+        let lively = self.lively.par_values_mut().with_min_len(INSTANCES_PER_TASK);
+        lively.for_each(|instance| instance.advance(hierarchy, seconds));
     }
 
     pub(crate) fn pose(&mut self, scene: &mut Scene, hierarchy: &Hierarchy) -> Result<(), WorldError> {
-        let Self { lively, due, owners, .. } = self;
+        let Self { lively, due, owners, posed_in, .. } = self;
         due.clear();
         owners.clear();
+        let posed_in = std::mem::replace(posed_in, hierarchy.round());
         for (index, instance) in lively.values_mut().enumerate() {
-            for &(pose, node) in instance.poses.iter().filter(|&&(_, node)| instance.needs_posing(node, hierarchy)) {
+            // The game may have taken a mesh over, and removed its pose.
+            instance.poses.retain(|&(pose, _)| scene.contains_pose(pose));
+            for &(pose, node) in
+                instance.poses.iter().filter(|&&(_, node)| instance.needs_posing(node, hierarchy, posed_in))
+            {
                 due.push(pose);
                 owners.push((index, node));
             }
@@ -68,13 +69,9 @@ impl Instances {
     }
 
     /// Forgets those whose roots have been removed.
-    fn sweep(&mut self, scene: &mut Scene, hierarchy: &Hierarchy) {
-        if std::mem::replace(&mut self.removals, hierarchy.removals) != hierarchy.removals {
-            for list in [&mut self.lively, &mut self.still] {
-                list.extract_if(.., |&root, _| !hierarchy.contains(root))
-                    .for_each(|(_, instance)| instance.release(scene));
-            }
-        }
+    fn sweep(&mut self, scene: &mut Scene, hierarchy: &mut Hierarchy) {
+        let take = |root| self.lively.swap_remove(&root).or_else(|| self.still.swap_remove(&root));
+        hierarchy.departed.drain(..).filter_map(take).for_each(|instance| instance.release(scene));
     }
 }
 
@@ -93,6 +90,7 @@ impl World {
             instance.release(&mut self.scene);
             return Err(error);
         }
+        self.hierarchy.watch(root)?;
         let Instances { lively, still, .. } = &mut self.instances;
         if instance.is_lively() { lively } else { still }.insert(root, instance);
         Ok(root)

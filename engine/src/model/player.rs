@@ -54,7 +54,6 @@ pub(super) struct Player {
     /// A layer's own values, and then their blend.
     scratch: [Vec<f32>; 2],
     has_new_layers: bool,
-    is_edited: bool,
 }
 
 impl Player {
@@ -73,13 +72,13 @@ impl Player {
     }
 
     pub(super) fn playbacks_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Playback> {
-        self.is_edited = true;
+        self.has_new_layers = true;
         self.layers.iter_mut().flat_map(|layer| &mut layer.playback)
     }
 
     /// Returns whether the values of the targets have been written.
     pub(super) fn advance(&mut self, blueprint: &Blueprint, seconds: f32) -> bool {
-        let mut is_changed = std::mem::take(&mut self.is_edited) || self.has_new_layers;
+        let mut is_changed = self.has_new_layers;
         for layer in &mut self.layers {
             is_changed |= layer.weight() < 1.0;
             layer.age += seconds.abs();
@@ -118,12 +117,12 @@ impl Player {
         }
         *has_new_layers = layers.drain(..covered).count() > 0;
         // So does a layered clip that has been started again.
-        if let Some(Playback { clip, .. }) =
-            layers.last().filter(|last| last.weight() == 1.0).and_then(|last| last.playback)
-        {
-            let is_earlier_run =
-                |layer: &mut Layer| layer.is_layered() && layer.playback.is_some_and(|it| it.clip == clip);
-            layers.extract_if(..layers.len() - 1, is_earlier_run).for_each(drop);
+        let clip = |layer: &Layer| layer.playback.map(|it| it.clip);
+        for index in (0..layers.len()).rev() {
+            let repeats_it = |later: &Layer| later.weight() == 1.0 && clip(later) == clip(&layers[index]);
+            if layers[index].is_layered() && layers[index + 1..].iter().any(repeats_it) {
+                layers.remove(index);
+            }
         }
 
         for layer in &*layers {

@@ -35,15 +35,12 @@ pub struct Ui {
 }
 
 impl Ui {
-    /// With egui's default fonts and style.
+    /// With egui's default fonts and style. egui calls the hooks of its own plugins only around one closure,
+    /// and here many plugins add widgets. So labels, which need those, cannot be selected.
     pub fn new(gpu: &Gpu) -> Self {
-        Self {
-            context: Default::default(),
-            painter: UiPainter::new(gpu),
-            translator: None,
-            events: Vec::new(),
-            is_in_pass: false,
-        }
+        let context = egui::Context::default();
+        context.all_styles_mut(|style| style.interaction.selectable_labels = false);
+        Self { context, painter: UiPainter::new(gpu), translator: None, events: Vec::new(), is_in_pass: false }
     }
 
     /// What to add widgets to, from [`Phase::Game`] to [`Phase::Late`].
@@ -73,18 +70,23 @@ impl Ui {
         };
         input.max_texture_side = Some(app.gpu.device.limits().max_texture_dimension_2d as usize);
         input.events.append(&mut self.events);
+        // Escape takes the focus away as the pass begins.
+        let was_typing = self.context.text_edit_focused();
         self.context.begin_pass(input);
         // Without a root, egui takes the whole screen for its own.
         self.context.root_ui(|_| ());
         self.is_in_pass = true;
         if let Ok(input) = app.plugin_mut::<Input>() {
-            input.withhold(self.context.egui_wants_pointer_input(), self.context.text_edit_focused());
+            input.withhold(self.context.egui_wants_pointer_input(), was_typing || self.context.text_edit_focused());
         }
         Ok(())
     }
 
     fn end(&mut self, app: &mut App) -> Result<(), Failure> {
         if std::mem::take(&mut self.is_in_pass) {
+            if self.context.input(|input| input.pointer.any_released()) {
+                egui::DragAndDrop::clear_payload(&self.context);
+            }
             let mut output = self.context.end_pass();
             app.more_views.extend(self.painter.paint(&self.context, &mut output, &app.screen));
             if let Some(translator) = &mut self.translator {

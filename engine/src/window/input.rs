@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 use std::time::Duration;
 
-use winit::event::{KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event::{DeviceEvent, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use crate::glam::Vec2;
@@ -21,6 +21,7 @@ pub struct Input {
     buttons: Buttons<MouseButton>,
     cursor: Option<Vec2>,
     drag: Vec2,
+    motion: Vec2,
     scroll: f32,
     elapsed: Duration,
 }
@@ -87,6 +88,11 @@ impl Input {
         self.drag
     }
 
+    /// How far the mouse itself has moved, in its own units. That goes on while the cursor is grabbed.
+    pub fn motion(&self) -> Vec2 {
+        self.motion
+    }
+
     /// How far the wheel has turned away from the user, in lines.
     pub fn scroll(&self) -> f32 {
         self.scroll
@@ -100,7 +106,7 @@ impl Input {
     /// Forgets what the user is doing with the mouse or the keyboard, because it was meant for a UI.
     pub fn withhold(&mut self, mouse: bool, keyboard: bool) {
         if mouse {
-            (self.buttons, self.drag, self.scroll) = Default::default();
+            (self.buttons, self.drag, self.motion, self.scroll) = Default::default();
         }
         if keyboard {
             self.keys = Buttons::default();
@@ -114,14 +120,26 @@ impl Input {
     pub(super) fn end_frame(&mut self) {
         self.keys.pressed.clear();
         self.buttons.pressed.clear();
-        (self.drag, self.scroll) = Default::default();
+        (self.drag, self.motion, self.scroll) = Default::default();
+    }
+
+    pub(super) fn observe_motion(&mut self, event: &DeviceEvent) {
+        if let DeviceEvent::MouseMotion { delta: (x, y) } = *event {
+            self.motion += Vec2::new(x as f32, y as f32);
+        }
     }
 
     pub(super) fn observe(&mut self, event: &WindowEvent) {
         match *event {
             WindowEvent::KeyboardInput {
-                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. }, ..
-            } => self.keys.observe(key, state.is_pressed()),
+                event: KeyEvent { physical_key: PhysicalKey::Code(key), state, .. },
+                is_synthetic,
+                ..
+            } => {
+                // Such a key was already down when the window got the focus.
+                self.keys.held.extend(is_synthetic.then_some(key));
+                self.keys.observe(key, state.is_pressed());
+            }
             WindowEvent::MouseInput { state, button, .. } => self.buttons.observe(button, state.is_pressed()),
             WindowEvent::CursorMoved { position, .. } => {
                 let now = Vec2::new(position.x as f32, position.y as f32);
@@ -159,6 +177,7 @@ impl Plugin for Input {
 
     fn event(&mut self, _: &mut App, event: &dyn Any) -> Result<(), Failure> {
         event.downcast_ref().into_iter().for_each(|event| self.observe(event));
+        event.downcast_ref().into_iter().for_each(|event| self.observe_motion(event));
         Ok(())
     }
 }

@@ -71,7 +71,8 @@ pub enum WindowError {
 
 /// A window with a device that can draw into it. A program can open one, on its main thread.
 ///
-/// As a plugin it sends winit's `WindowEvent`s, makes the app go by the clock, and ends it when closed.
+/// As a plugin it sends winit's `WindowEvent`s and `DeviceEvent::MouseMotion`, makes the app go by
+/// the clock, and ends it when closed.
 pub struct Window {
     /// While an app draws a frame: its picture, and the screen that the app has between frames.
     lent: Option<(wgpu::SurfaceTexture, Target)>,
@@ -120,6 +121,7 @@ impl Window {
         self.input.end_frame();
         self.input.set_elapsed(self.frame_began.replace(now).map_or(Duration::ZERO, |before| now - before));
         self.events.pending.iter().for_each(|event| self.input.observe(event));
+        self.events.take_motion().iter().for_each(|event| self.input.observe_motion(event));
         Ok(texture.map(|texture| Frame { window: self, texture }))
     }
 
@@ -208,6 +210,7 @@ impl Plugin for Window {
                 None => app.exit(),
             }
             self.events.pending.drain(..).for_each(|event| app.send(event));
+            self.events.take_motion().into_iter().for_each(|event| app.send(event));
         }
         Ok(())
     }

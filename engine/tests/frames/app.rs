@@ -94,6 +94,39 @@ fn a_headless_app_keeps_time_calls_hooks_and_survives_a_failed_frame() {
 }
 
 #[test]
+fn a_failed_frame_leaves_no_input_or_lines_behind_and_the_world_can_be_replaced() {
+    let mut app = staged_app();
+    app.each_frame(|app| {
+        app.lines.line(Vec3::X * -9.0, Vec3::X * 9.0, Pen { color: RED.with_w(0.5), width: 4.0, tests_depth: true });
+        let input = app.plugin::<renderq::window::Input>()?;
+        if input.motion() == Vec2::ZERO { Ok(()) } else { Err(format!("moved {}", input.motion()).into()) }
+    });
+    app.send(renderq::window::winit::event::DeviceEvent::MouseMotion { delta: (3.0, 4.0) });
+    assert!(app.step().unwrap_err().to_string().ends_with("moved [3, 4]"));
+    for _ in 0..2 {
+        app_picture(&mut app).assert_shows(0.0, 0.0, RED / 2.0);
+        app.world = World::new(Scene::new(&GPU.device, &GPU.queue)).unwrap();
+    }
+}
+
+#[test]
+fn switches_are_undone_only_if_that_mends_the_frame() {
+    let mut app = staged_app();
+    let renderer = app.plugin_mut::<Renderer>().unwrap();
+    renderer.try_switching(|recipe| recipe.set_enabled("bloom", false)).unwrap();
+    renderer.try_switching(|recipe| recipe.show(Some("behind")));
+    app.step().unwrap();
+    assert!(app.plugin::<Renderer>().unwrap().refusal().is_some());
+    assert_eq!(process_of(&mut app).recipe.shown(), None);
+
+    let renderer = app.plugin_mut::<Renderer>().unwrap();
+    renderer.try_switching(|recipe| recipe.set_enabled("bloom", true)).unwrap();
+    app.view.exposure = f32::NAN;
+    assert!(app.step().is_err());
+    assert_eq!(process_of(&mut app).recipe.is_enabled("bloom"), Ok(true));
+}
+
+#[test]
 fn the_orbit_camera_circles_zooms_and_pans() {
     let (mut app, device_id) = (staged_app(), DeviceId::dummy());
     app.add(OrbitCamera::default()).unwrap();

@@ -119,6 +119,18 @@ fn a_chain_of_100_000_is_moved_hung_elsewhere_and_removed() {
 }
 
 #[test]
+fn an_object_takes_the_visibility_of_each_node_that_it_is_handed_to() {
+    let (mut world, object) = world();
+    let ([holster, hand], sword) =
+        ([(); 2].map(|()| world.hierarchy.add(None, Affine3A::IDENTITY).unwrap()), world.scene.insert(object).unwrap());
+    world.hierarchy.set_visible(holster, false).and(world.advance(0.0)).unwrap();
+    for (from, to) in [(hand, holster), (holster, hand)] {
+        world.hierarchy.detach(from, sword).and(world.hierarchy.attach(to, sword)).and(world.advance(0.0)).unwrap();
+        assert_eq!(world.scene.object(sword).unwrap().visible, to == hand);
+    }
+}
+
+#[test]
 fn lights_follow_their_nodes_and_go_out_with_them() {
     let ((mut world, object), layers) = (world(), Layers(6));
     let light =

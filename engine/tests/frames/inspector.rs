@@ -205,6 +205,10 @@ fn a_click_picks_an_object_and_a_frozen_camera_goes_on_culling() {
     let picture = app_picture(&mut user.app);
     picture.assert_shows(2.25, 0.0, BLACK);
     picture.assert_shows(0.5, 0.5, Vec4::new(1.0, 0.8, 0.0, 1.0));
+    assert_eq!(
+        user.app.world.scene.graph().cluster_bounds(&user.app.view.camera.frustum(1.0).unwrap(), Layers::ALL).count(),
+        1
+    );
     user.press(Key::F1);
     app_picture(&mut user.app).assert_shows(2.25, 0.0, RED);
 }

@@ -71,6 +71,11 @@ impl Lines {
         self.0.is_empty()
     }
 
+    /// Takes them all out.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
     /// Adds straight lines, each from one point to another.
     #[inline]
     pub fn lines(&mut self, ends: impl IntoIterator<Item = [Vec3; 2]>, pen: Pen) {

@@ -23,7 +23,7 @@ impl LineSet {
     /// Adds one with no lines.
     pub fn new(scene: &mut Scene) -> Result<Self, SceneError> {
         static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| MetaEffect::new(LineEffect));
-        let renderable = scene.add_renderable(Drawn { bounds: NOWHERE, streamed: Vec::new(), kept: None })?;
+        let renderable = scene.add_renderable(Drawn { bounds: NO_BOUNDS, streamed: Vec::new(), kept: None })?;
         let (geometry, material) =
             (scene.add_geometry(renderable, Shape(0))?, scene.add_material(Material::new(EFFECTS.clone()))?);
         let object = Object { casting: Casting::NoShadow, ..Object::new(geometry, material, Affine3A::IDENTITY) };
@@ -42,11 +42,11 @@ impl LineSet {
 
     /// Shows `lines` in place of the last ones, and leaves it empty for the next frame's.
     pub fn submit(&self, scene: &mut Scene, lines: &mut Lines) -> Result<(), SceneError> {
-        let bounds = measure(scene, lines).inspect_err(|_| lines.0.clear())?;
+        let bounds = measure(scene, lines).inspect_err(|_| lines.clear())?;
         let drawn = scene.renderable_mut::<Drawn>(self.renderable)?;
         (drawn.bounds, drawn.kept) = (bounds, None);
         std::mem::swap(&mut drawn.streamed, &mut lines.0);
-        lines.0.clear();
+        lines.clear();
         scene.refresh_bounds(self.geometry)
     }
 
@@ -58,8 +58,7 @@ impl LineSet {
     }
 }
 
-/// Far from any camera, so that a set without lines is not even queued.
-const NOWHERE: Aabb = Aabb { center: Vec3::splat(1e15), half_size: Vec3::ZERO };
+const NO_BOUNDS: Aabb = Aabb { center: Vec3::ZERO, half_size: Vec3::ZERO };
 
 fn measure(scene: &Scene, lines: &Lines) -> Result<Aabb, SceneError> {
     let (bytes, limit) = (size_of_val(&lines.0[..]) as u64, scene.device().limits().max_buffer_size);
@@ -73,7 +72,7 @@ fn measure(scene: &Scene, lines: &Lines) -> Result<Aabb, SceneError> {
         (min, max, sum) = (min.min(start.min(end)), max.max(start.max(end)), sum + (start + end + segment.width));
     }
     match lines.is_empty() {
-        true => Ok(NOWHERE),
+        true => Ok(NO_BOUNDS),
         false if sum.is_finite() && in_range(min.as_ref()) && in_range(max.as_ref()) => {
             Ok(Aabb::from_min_max(min.into(), max.into()))
         }

@@ -95,6 +95,10 @@ impl<'a> PassRecorder<'a> {
     }
 
     /// Draws this piece's pairs, setting only the state that differs from one run to the next.
+    ///
+    /// # Panics
+    ///
+    /// If it is called again for a renderable that [streams](DrawRun::stream), which has room for one time.
     pub fn draw_queue(&mut self) {
         let Self { pass, source, indirect, .. } = self;
         if source.draws.is_empty() {

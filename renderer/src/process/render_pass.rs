@@ -52,7 +52,9 @@ impl Job<'_> {
             if segment.attachments().next().is_none() {
                 let _span = tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view)
                     .entered();
+                self.stamp(encoder, pieces[0].timer.map(|timer| 2 * timer));
                 self.with_context(&pieces[0], |context| baked.passes[list.pass].visitor.encode(encoder, &context));
+                self.stamp(encoder, pieces[0].timer.map(|timer| 2 * timer + 1));
             } else {
                 let mut pass = self.begin(segment, pieces, encoder);
                 self.confine(&pieces[0], &mut pass, false);
@@ -61,6 +63,18 @@ impl Job<'_> {
             if let Some(started) = started {
                 list.record_nanoseconds.fetch_add(started.elapsed().as_nanos() as u64, Ordering::Relaxed);
             }
+        }
+    }
+
+    /// Not every device can write a time between wgpu passes, so this makes an empty one.
+    fn stamp(&self, encoder: &mut wgpu::CommandEncoder, query: Option<u32>) {
+        if let Some(query_set) = self.queries.filter(|_| query.is_some()) {
+            let writes = wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: None,
+                end_of_pass_write_index: query,
+            };
+            encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes: Some(writes) });
         }
     }
 

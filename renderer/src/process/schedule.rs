@@ -88,7 +88,9 @@ impl Schedule {
                     }
                 }
                 let pieces = &mut self.pieces[first_piece..];
-                if segment.attachments().next().is_some() {
+                if segment.attachments().next().is_some()
+                    || baked.passes[segment.passes.start].plan.outputs.contains(&crate::Output::Buffer)
+                {
                     pieces.iter_mut().for_each(|piece| piece.timer = timers.next());
                 }
                 pieces.first_mut().into_iter().for_each(|piece| piece.opens = true);

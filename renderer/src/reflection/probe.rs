@@ -140,6 +140,8 @@ impl Effect for ProbeViews {
         let face = |(camera, (target, refresh)): (Camera, &(Target, Refresh))| View {
             output: ViewOutput::Light,
             refresh: refresh.clone(),
+            // Debug lines would stay in it.
+            steps: Steps::ALL.without(RenderingStep::PostProcess),
             layers,
             background,
             ..View::new(camera, target.clone())

@@ -142,6 +142,11 @@ impl Scene {
         Ok(handle)
     }
 
+    /// Whether a pose is in the scene.
+    pub fn contains_pose(&self, pose: PoseHandle) -> bool {
+        self.poses.arena.slots.check(pose).is_ok()
+    }
+
     /// Calls `edit(i, values)` for `poses[i]`, from several threads.
     ///
     /// If a handle is stale, nothing changes. A pose that is given a value that is not finite stays as

@@ -142,11 +142,21 @@ fn joints_alone_place_a_skinned_mesh_whether_a_clip_or_the_game_moves_them() {
     assert_eq!(puppet.seen(), Vec2::X);
     let shoulder = puppet.instance().node("shoulder").unwrap();
     puppet.0.world.hierarchy.set_transform(shoulder, at(0.0, -2.0, 0.0)).unwrap();
+    puppet.0.world.hierarchy.propagate(&mut puppet.0.world.scene).unwrap();
     assert_eq!(puppet.seen(), Vec2::new(1.0, -2.0));
     puppet.0.world.hierarchy.set_transform(puppet.1, scaled(-1.0, 1.0, 1.0)).unwrap();
     assert_eq!(puppet.seen(), Vec2::new(-1.0, -2.0));
     puppet.seen();
     assert_eq!(process_of(&mut puppet.0).stats().uploaded_bytes, 0);
+}
+
+#[test]
+fn a_game_can_take_over_one_mesh_and_remove_its_pose() {
+    let mut puppet = Puppet::new(&arm());
+    let (object, scene) = (puppet.instance().objects()[0], &mut puppet.0.world.scene);
+    let pose = scene.object(object).unwrap().pose.unwrap();
+    scene.set_object_pose(object, None).and(scene.remove_pose(pose)).unwrap();
+    assert_eq!(puppet.at(0.5), at(100.0, 0.0, 0.0));
 }
 
 #[test]

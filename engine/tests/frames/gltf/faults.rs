@@ -47,6 +47,7 @@ fn an_inconsistent_file_is_refused_with_its_name_and_the_cause() {
         ("/nodes/1/children", json!([2]), "cycle"),
         ("/nodes/0/children", json!([1]), "child of both"),
         ("/nodes/0/scale", json!([1e39, 1, 1]), "node 0: it holds"),
+        ("/nodes/0/extensions/EXT_mesh_gpu_instancing/attributes/_ID", json!(1), "differ in length"),
         ("/scenes/0/nodes", json!([0]), "not that skin's joint"),
         ("/scene", json!(1), "there is no scene 1"),
         ("/skins/0/joints", json!([1]), "needs 2 joints"),

@@ -17,6 +17,7 @@ fn a_model_is_the_same_however_it_is_saved() {
         .clone()
         .with("/scene", json!(0.0))
         .with("/nodes/0/extras", json!("text"))
+        .with("/materials/0/doubleSided", json!(null))
         .with("/extensionsUsed", json!(["X_unknown"]));
     let untidy = untidy
         .with("/nodes/0/extensions/X_unknown", json!({ "a": 1 }))

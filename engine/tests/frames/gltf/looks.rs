@@ -92,6 +92,27 @@ fn generated_tangents_equal_given_ones_even_where_uvs_are_mirrored() {
 }
 
 #[test]
+fn a_huge_fan_with_flat_triangles_gets_its_tangents_in_time() {
+    let mut file = with_material(json!({ "normalTexture": { "index": 0 } }));
+    file.texture(&[[128, 128, 255, 255]]);
+    let rim = (0..200_000).map(|corner| Vec2::from_angle((corner / 2) as f32 * 2.0 * PI / 99_999.0));
+    let points = Vec::from_iter([Vec2::ZERO].into_iter().chain(rim));
+    file.attribute("POSITION", &Vec::from_iter(points.iter().map(|it| it.extend(0.0))), F32, "VEC3");
+    file.attribute("NORMAL", &vec![Vec3::Z; points.len()], F32, "VEC3");
+    file.attribute("TEXCOORD_0", &points, F32, "VEC2");
+    (file.primitive()["indices"], file.primitive()["mode"]) = (Value::Null, 6.into());
+    let (app, _, root) = file.spawn();
+    assert_eq!(app.world.instance(root).unwrap().triangles(), 199_999);
+}
+
+#[test]
+fn lines_without_normals_show_their_colour_and_their_own_light() {
+    let material = json!({ "pbrMetallicRoughness": { "baseColorFactor": [0, 0, 1, 1] }, "emissiveFactor": [1, 0, 0] });
+    let file = File::square().with("/materials/0", material).with("/meshes/0/primitives/0/mode", json!(1));
+    assert!(lit_by(&file, DARK).pixels().contains(&[255, 0, 255, 255]));
+}
+
+#[test]
 fn glass_absorbs_by_its_thickness_and_the_index_sets_what_is_mirrored() {
     let smooth = |color, extensions| {
         with_material(

@@ -45,7 +45,7 @@ impl Ending {
         // By way of a whole picture, so that no pass has to know where it ends up.
         let placed = (self.keeps_texture() && self.depth.is_none()).then(|| {
             let blend = (self.output == ViewOutput::Overlay).then_some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING);
-            let copy = blend.into_iter().fold(ScreenEffect::copy(), ScreenEffect::blended);
+            let copy = blend.into_iter().fold(ScreenEffect::copy(), |copy, blend| copy.entry("over").blended(blend));
             Node::pass("picture to target", copy).reads([SCREEN])
         });
         shown.chain(placed).map(|node| node.filters(SCREEN)).collect()

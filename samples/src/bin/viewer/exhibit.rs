@@ -37,15 +37,17 @@ impl Exhibit {
         Ok(app.world.instance(self.root).map(|instance| (instance.objects().len(), instance.triangles()))?)
     }
 
-    /// Spawns `self.scene` in place of the last one, and frames it.
+    /// Spawns `self.scene` in place of the last one, and frames it. In a window, it plays.
     pub(crate) fn show_scene(&mut self, app: &mut App, flags: &Flags) -> Result<()> {
         let (lights, world) = (app.world.scene.light_count(), &mut app.world);
         let root = world.spawn_scene(&self.model, self.scene, Affine3A::IDENTITY)?;
         let has_lights = world.scene.light_count() > lights;
         // At first there is none.
         _ = world.remove(std::mem::replace(&mut self.root, root));
-        if let Some(time) = flags.time.filter(|_| self.model.clips().len() > 0) {
-            world.instance_mut(root)?.play(Playback { time, speed: 0.0, repeats: false, ..Playback::new(Clip(0)) })?;
+        if self.model.clips().len() > 0 && (flags.time.is_some() || app.fixed_step.is_none()) {
+            let playing = Playback::new(Clip(0));
+            let held = flags.time.map(|time| Playback { time, speed: 0.0, repeats: false, ..playing });
+            world.instance_mut(root)?.play(held.unwrap_or(playing))?;
         }
         world.advance(0.0)?;
 

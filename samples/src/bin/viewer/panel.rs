@@ -64,9 +64,6 @@ impl Panel {
     }
 
     fn present(&mut self, app: &mut App, exhibit: Exhibit, flags: Flags) -> Result<()> {
-        if flags.time.is_none() && exhibit.model.clips().len() > 0 {
-            app.world.instance_mut(exhibit.root)?.play(Playback::new(Clip(0)))?;
-        }
         let (primitives, triangles) = exhibit.counts(app)?;
         let title = format!("{}: {primitives} primitives, {triangles} triangles", flags.name());
         app.plugin::<Window>()?.winit().set_title(&title);
@@ -90,11 +87,10 @@ impl Panel {
         }
         for camera in [None].into_iter().chain((0..model.camera_count()).map(Some)).filter(|_| model.camera_count() > 0)
         {
-            ui.radio_value(
-                &mut exhibit.camera,
-                camera,
-                camera.map_or("Orbit".into(), |index| named("Camera", (index, None))),
-            );
+            let label = camera.map_or("Orbit".into(), |index| named("Camera", (index, None)));
+            if ui.radio_value(&mut exhibit.camera, camera, label).changed() {
+                exhibit.show_scene(app, &self.flags)?;
+            }
         }
         let instance = app.world.instance_mut(exhibit.root)?;
         for (index, (name, duration)) in model.clips().enumerate() {
