@@ -4,7 +4,7 @@
 use divan::Bencher;
 use renderq::culling::fearless_simd::Level;
 use renderq::culling::{
-    Aabb, Boxes, Culler, Frustum, Item, ItemId, Layers, OpenTests, SpatialGraph, WalkScratch, set_bits,
+    Aabb, Boxes, Culler, Frustum, Item, ItemId, Items, Layers, OpenTests, SpatialGraph, WalkScratch, set_bits,
 };
 use renderq::glam::{Affine3A, Quat, Vec3};
 use renderq::{Camera, Projection};
@@ -56,7 +56,8 @@ fn flat_scan(bencher: Bencher, scene_size: (Layout, u32)) {
     bencher.bench_local(|| {
         visible.clear();
         for (first, group) in (0..).step_by(64).zip(blocks.chunks(4)) {
-            let lanes = frustum.test_items(simd, group, u64::MAX, OpenTests::ALL);
+            let lanes =
+                frustum.test_items(simd, Items { blocks: group, lanes: u64::MAX, show_through: 0 }, OpenTests::ALL);
             visible.extend(set_bits(lanes).map(|lane| ItemId(first + lane as u32)));
         }
         visible.len()

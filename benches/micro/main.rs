@@ -4,6 +4,7 @@ mod cull;
 mod engine;
 mod frames;
 mod sorts;
+mod worlds;
 
 fn main() {
     renderq::start_workers(None).expect("no pool exists yet");

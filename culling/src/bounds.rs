@@ -68,6 +68,23 @@ impl Aabb {
         self.half_size * 2.0
     }
 
+    /// The eight corners. Bits 0, 1 and 2 of an index choose the greater x, y and z.
+    pub fn corners(&self) -> [Vec3; 8] {
+        std::array::from_fn(|bits| Vec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), self.max(), self.min()))
+    }
+
+    /// The square of the distance from its centre to a corner.
+    #[inline]
+    pub fn radius_squared(&self) -> f32 {
+        self.half_size.length_squared()
+    }
+
+    /// The square of the distance from `point` to its nearest point.
+    #[inline]
+    pub fn distance_squared(&self, point: Vec3) -> f32 {
+        (self.min() - point).max(point - self.max()).max(Vec3::ZERO).length_squared()
+    }
+
     /// Whether no part of `other` is outside.
     #[inline]
     pub fn contains(&self, other: &Self) -> bool {
@@ -131,6 +148,41 @@ impl Boxes {
         let center = f32x16::load_array_ref(simd, &self.center[axis]);
         let half_size = f32x16::load_array_ref(simd, &self.half_size[axis]);
         (center - half_size, center + half_size)
+    }
+
+    /// Each [`Aabb::radius_squared`], rounded as that is.
+    #[inline(always)]
+    pub(crate) fn radii_squared<S: Simd>(&self, simd: S) -> f32x16<S> {
+        let mut sum = f32x16::splat(simd, 0.0);
+        for half_sizes in &self.half_size {
+            let half_size = f32x16::load_array_ref(simd, half_sizes);
+            sum += half_size * half_size;
+        }
+        sum
+    }
+
+    /// Each [`Aabb::distance_squared`], rounded as that is. With `FARTHEST`, the same to the farthest point.
+    #[inline(always)]
+    pub(crate) fn distances_squared<S: Simd, const FARTHEST: bool>(&self, simd: S, point: Vec3) -> f32x16<S> {
+        let mut sum = f32x16::splat(simd, 0.0);
+        for axis in 0..3 {
+            let (min, max) = self.along(simd, axis);
+            let (start, end) = (min - point[axis], max - point[axis]);
+            let gap = if FARTHEST { end.max(-start) } else { start.max(-end).max(0.0) };
+            sum += gap * gap;
+        }
+        sum
+    }
+
+    /// The greatest [`Aabb::radius_squared`] among the chosen lanes of up to four blocks.
+    #[inline(always)]
+    pub(crate) fn largest<S: Simd>(simd: S, blocks: &[Self], lanes: u64) -> f32 {
+        let mut largest = f32x16::splat(simd, 0.0);
+        for (index, block) in blocks.iter().enumerate() {
+            let chosen = fearless_simd::mask32x16::from_bitmask(simd, block_lanes(lanes, index).into());
+            largest = chosen.select(largest.max(block.radii_squared(simd)), largest);
+        }
+        largest.reduce_max()
     }
 
     /// The box around the chosen lanes of up to four blocks.

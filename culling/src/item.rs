@@ -66,11 +66,13 @@ pub struct Item {
     pub layers: Layers,
     /// A value of the caller's, stored beside the bounds so that a walk needs no look-up for it.
     pub tag: u32,
+    /// Whether it is drawn over what is in front of it, so that no [occluder](crate::Occlusion) hides it.
+    pub shows_through: bool,
 }
 
 impl Item {
     /// An item on the default layer, with tag 0.
     pub fn new(id: ItemId, bounds: Aabb) -> Self {
-        Self { id, bounds, layers: Layers::DEFAULT, tag: 0 }
+        Self { id, bounds, layers: Layers::DEFAULT, tag: 0, shows_through: false }
     }
 }

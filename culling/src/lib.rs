@@ -25,12 +25,18 @@ mod bounds;
 mod cullers;
 mod graph;
 mod item;
+mod occlusion;
+mod ray;
 mod selected;
 
 pub use {fearless_simd, glam};
 
 pub use bounds::{Aabb, Boxes, set_bits};
-pub use cullers::{Culler, Frustum, FrustumPlane, NodeVerdicts, OpenTests, Sphere};
-pub use graph::{GraphError, GraphShape, SpatialGraph, VisibleBlock, VisibleCluster, WalkScratch};
+pub use cullers::{
+    Both, Culler, Frustum, FrustumPlane, Items, NodeVerdicts, Nodes, OpenTests, Reach, Sphere, Viewpoint,
+};
+pub use graph::{GraphError, GraphShape, Hit, SpatialGraph, VisibleBlock, VisibleCluster, WalkScratch};
 pub use item::{Item, ItemId, Layers};
+pub use occlusion::{Occluder, OccluderError, Occlusion};
+pub use ray::Ray;
 pub use selected::for_each_selected;

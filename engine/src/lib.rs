@@ -30,6 +30,8 @@ mod gpu;
 mod hierarchy;
 #[cfg(feature = "ui")]
 mod inspector;
+#[cfg(feature = "ktx2")]
+mod ktx;
 #[cfg(feature = "gltf")]
 mod model;
 #[cfg(feature = "hdr")]
@@ -44,9 +46,11 @@ pub mod window;
 mod workers;
 mod world;
 
-pub use app::{App, AppBuilder, AppError, Failure, Phase, Plugin, Renderer};
+pub use app::{App, AppBuilder, AppError, Failure, OriginShift, Phase, Plugin, Renderer};
 pub use gpu::{Gpu, GpuError};
 pub use hierarchy::{Hierarchy, NodeHandle, Round};
+#[cfg(feature = "ktx2")]
+pub use ktx::{Ktx2Error, Ktx2Fault, decode_ktx2, load_ktx2};
 #[cfg(feature = "hdr")]
 pub use panorama::{PanoramaError, load_panorama};
 pub use picker::{PickError, Picker};

@@ -73,6 +73,7 @@ impl Picker {
         let mut narrow =
             View::new(Camera { projection: Projection::Custom(zoom * projection), ..view.camera }, self.pixel.clone());
         (narrow.layers, narrow.clip_plane, narrow.parameters) = (view.layers, view.clip_plane, view.parameters);
+        narrow.detail = crate::Detail { scale: view.detail.scale / size.y, ..view.detail };
         narrow.steps = STEPS.into_iter().filter(|&step| view.steps.contains(step)).collect();
         self.process.render(scene, &[narrow])?;
         let [r, g, b, _] = Picture::read(&self.gpu, &self.pixel)?.pixel(0, 0);

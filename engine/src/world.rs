@@ -84,6 +84,11 @@ impl World {
         self.hierarchy.remove(&mut self.scene, node)
     }
 
+    /// Makes `offset` the [origin](Scene::shift_origin) of the scene and of the hierarchy.
+    pub fn shift_origin(&mut self, offset: crate::glam::Vec3) -> Result<(), SceneError> {
+        self.scene.shift_origin(offset).map(|()| self.hierarchy.shift_origin(offset))
+    }
+
     /// Has `hook` called with an object's appearance and the scene's time at each [`advance`](Self::advance),
     /// in place of its last one, until it is removed.
     pub fn set_hook(

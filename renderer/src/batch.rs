@@ -3,10 +3,12 @@
 
 use std::sync::Arc;
 
+use arrayvec::ArrayVec;
+
 use crate::effect::MetaEffectId;
 use crate::interner::Interner;
 use crate::material::BindingSetId;
-use crate::{Asked, Casting, Effect, MetaEffect, RenderingStep, Steps};
+use crate::{Asked, Casting, Effect, Level, MetaEffect, RenderingStep, Steps};
 
 /// A batch and what the cull needs to know of it. The graph stores one beside each object.
 ///
@@ -16,13 +18,15 @@ use crate::{Asked, Casting, Effect, MetaEffect, RenderingStep, Steps};
 /// ```
 ///
 /// All fields are for correctness. Without `detour`, the object's one pair is queued by SIMD code
-/// that looks nothing up. With it, the batch has a successor or requests views.
+/// that looks nothing up. With it, the batch has a successor or requests views, and there is no step.
+/// The lowest bit of that field then says that the number is a [`Ladder`]'s instead.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Tag(pub(crate) u32);
 
 impl Tag {
     const STEP_SHIFT: u32 = 26;
     const DETOUR: u32 = 1 << 31;
+    const LADDER: u32 = Self::DETOUR | 1 << Self::STEP_SHIFT;
     pub(crate) const NO_SHADOW: u32 = 1 << 25;
     pub(crate) const SHADOW_ONLY: u32 = 1 << 24;
     pub(crate) const BATCH_MASK: u32 = Self::SHADOW_ONLY - 1;
@@ -38,6 +42,11 @@ impl Tag {
 
     pub(crate) fn batch(self) -> u32 {
         self.0 & Self::BATCH_MASK
+    }
+
+    #[inline]
+    fn is_ladder(self) -> bool {
+        self.0 & Self::LADDER == Self::LADDER
     }
 
     /// The index of the step, unless the object takes the detour.
@@ -78,6 +87,13 @@ pub(crate) struct Batch {
     next: Option<Tag>,
 }
 
+/// The batches of each level of detail.
+pub(crate) struct Ladder {
+    /// Those beyond the last level are 0.
+    pub(crate) least_sizes: [f32; Level::MOST],
+    pub(crate) tags: ArrayVec<Tag, { Level::MOST }>,
+}
+
 /// How much of the list of changed batches a reader has seen.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Bookmark {
@@ -88,6 +104,7 @@ pub(crate) struct Bookmark {
 #[derive(Default)]
 pub(crate) struct Batches {
     interned: Interner<(EffectId, Look), Batch>,
+    ladders: Interner<(MetaEffectId, Look), Ladder>,
     per_step: [u32; RenderingStep::COUNT],
     /// Every batch made or changed in this edition, which lets passes keep their own tables.
     changed: Vec<u32>,
@@ -99,6 +116,38 @@ impl Batches {
     #[inline]
     pub(crate) fn acquire(&mut self, effects: &MetaEffect, look: Look) -> Tag {
         self.acquire_from(0, effects, look)
+    }
+
+    /// The same for an object that has levels of detail.
+    pub(crate) fn acquire_ladder(&mut self, effects: &MetaEffect, look: Look, levels: &[Level]) -> Tag {
+        let number = self.ladders.share(&(effects.id(), look)).unwrap_or_else(|| {
+            let least_sizes = std::array::from_fn(|index| levels.get(index).map_or(0.0, |level| level.least_size));
+            let tags =
+                levels.iter().map(|it| self.acquire(effects, Look { geometry: it.geometry.index(), ..look })).collect();
+            self.ladders.add((effects.id(), look), Ladder { least_sizes, tags })
+        });
+        assert!(number <= Tag::BATCH_MASK, "there are more ladders than a tag can number");
+        Tag(Tag::LADDER | number)
+    }
+
+    #[inline]
+    pub(crate) fn ladder(&self, tag: Tag) -> Option<&Ladder> {
+        tag.is_ladder().then(|| self.ladders.get(tag.batch()).expect("an object keeps its ladder alive").1)
+    }
+
+    pub(crate) fn has_ladders(&self) -> bool {
+        self.ladders.len() > 0
+    }
+
+    /// The batches of an object at all its levels, with their numbers.
+    pub(crate) fn all_of(&self, tag: Tag) -> impl Iterator<Item = (u32, &Batch)> {
+        let levels = self.ladder(tag).map_or_else(|| [tag].into_iter().collect(), |ladder| ladder.tags.clone());
+        levels.into_iter().flat_map(|tag| self.chain(tag))
+    }
+
+    /// What the batches of one level show.
+    pub(crate) fn geometry(&self, tag: Tag) -> u32 {
+        self.interned.get(tag.batch()).expect("an object keeps its batches alive").0.1.geometry
     }
 
     fn acquire_from(&mut self, position: usize, effects: &MetaEffect, look: Look) -> Tag {
@@ -116,12 +165,14 @@ impl Batches {
         });
         assert!(number <= Tag::BATCH_MASK, "there are more batches than a tag can number");
         let batch = self.live(number);
-        let detour = if batch.next.is_some() || batch.asked != Asked::Never { Tag::DETOUR } else { 0 };
-        Tag(detour | (batch.step.index() as u32) << Tag::STEP_SHIFT | number)
+        let takes_detour = batch.next.is_some() || batch.asked != Asked::Never;
+        Tag(if takes_detour { Tag::DETOUR } else { (batch.step.index() as u32) << Tag::STEP_SHIFT } | number)
     }
 
     pub(crate) fn release(&mut self, tag: Tag) {
-        if let Some(batch) = self.interned.release(tag.batch()) {
+        if tag.is_ladder() {
+            self.ladders.release(tag.batch()).into_iter().flat_map(|it| it.tags).for_each(|tag| self.release(tag));
+        } else if let Some(batch) = self.interned.release(tag.batch()) {
             self.per_step[batch.step.index()] -= 1;
             batch.next.into_iter().for_each(|next| self.release(next));
         }
@@ -129,6 +180,9 @@ impl Batches {
 
     /// Tells passes that the geometry behind an object's batches has moved.
     pub(crate) fn note_moved_geometry(&mut self, tag: Tag) {
+        if let Some(ladder) = self.ladder(tag) {
+            return ladder.tags.clone().into_iter().for_each(|level| self.note_moved_geometry(level));
+        }
         self.note_change(tag.batch());
         self.live(tag.batch()).next.into_iter().for_each(|next| self.note_moved_geometry(next));
     }
@@ -160,7 +214,7 @@ impl Batches {
             .filter_map(|&number| self.interned.get(number).map(|(key, batch)| (number, key, batch)))
     }
 
-    /// The batches of an object, with their numbers.
+    /// The batches of an object at one level, with their numbers.
     pub(crate) fn chain(&self, first: Tag) -> impl Iterator<Item = (u32, &Batch)> {
         let link = |tag: Tag| (tag.batch(), self.live(tag.batch()));
         std::iter::successors(Some(link(first)), move |(_, batch)| batch.next.map(link))

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use crate::{HandleKind, RenderingStep};
+use wgpu::TextureFormat;
+
+use crate::{HandleKind, MeshPart, Rect, RenderingStep};
 
 /// Why a scene refused an edit. A refused edit changes nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -37,6 +39,15 @@ pub enum SceneError {
     /// The renderable is not of the type that was asked for, which is named.
     #[error("the renderable is not a {0}")]
     WrongRenderable(&'static str),
+    /// The geometry is not of the kind that is named.
+    #[error("this needs a geometry that is {0}")]
+    WrongGeometry(&'static str),
+    /// [Levels of detail](crate::Scene::add_levels) lack what is named.
+    #[error("levels of detail need {0}")]
+    Levels(&'static str),
+    /// An [instance set](crate::Scene::add_instances) lacks what is named.
+    #[error("an instance set needs {0}")]
+    Instances(&'static str),
     /// An object's pose has fewer joints or weights than its mesh.
     #[error("the mesh needs {} joints and {} weights, and the pose has {} and {}", needs[0], needs[1], has[0], has[1])]
     PoseTooSmall {
@@ -100,6 +111,12 @@ pub enum MeshError {
     OutOfRange { attribute: &'static str, vertex: usize },
     #[error("the mesh has {0} extra attributes, and shaders take 4")]
     TooManyExtras(usize),
+    #[error("vertices {:?} and indices {:?} are not within the mesh's {vertices} and {indices}", part.vertices, part.indices)]
+    PartOutside { part: MeshPart, vertices: usize, indices: usize },
+    #[error(
+        "to update a part, a mesh needs the counts of vertices and indices, the attributes and the topology that it had"
+    )]
+    NotAlike,
     #[error("the mesh needs a buffer of {bytes} bytes, and the device allows {limit}")]
     TooLarge { bytes: u64, limit: u64 },
 }
@@ -121,6 +138,24 @@ pub enum TextureError {
     TooLarge { width: u32, height: u32, limit: u32 },
     #[error("a material can only show a 2D, single-sample, filterable texture with TEXTURE_BINDING usage")]
     NotSampleable,
+    #[error("{0:?} is not a colour format that every device with it can filter")]
+    Unfilterable(TextureFormat),
+    #[error("the device was not opened with {}, which a texture of {:?} needs", .0.required_features(), .0)]
+    Unsupported(TextureFormat),
+    #[error("{width}×{height} pixels are not whole blocks of {format:?}")]
+    PartialBlocks { width: u32, height: u32, format: TextureFormat },
+    #[error("a texture of this size has 1 to {most} levels, not {found}")]
+    LevelCount { found: usize, most: u32 },
+    #[error("level {level} needs {needed} bytes, and has {found}")]
+    LevelBytes { level: u32, found: usize, needed: u64 },
+    #[error("only RGBA with a byte for each can be painted, not {0:?}")]
+    NotPaintable(TextureFormat),
+    #[error("{} pixels at {} are not within {width}×{height}", part.size, part.origin)]
+    PartOutside { part: Rect, width: u32, height: u32 },
+    #[error("to update a part, a texture needs the size, format and levels that it had, and cannot be the game's own")]
+    NotAlike,
+    #[error("the texture is the game's own, or is drawn by a view, so the scene cannot replace it")]
+    External,
 }
 
 /// What is wrong with a view.
@@ -139,6 +174,9 @@ pub enum ViewError {
     /// The exposure, the background or a parameter is not finite.
     #[error("the exposure, the background or a parameter is not a finite number")]
     Appearance,
+    /// A value of its [`Detail`](crate::Detail) is negative or not a number.
+    #[error("the draw distance, smallest size, scale and hysteresis must be numbers of at least 0")]
+    Detail,
     /// The target cannot be drawn into, for the reason given.
     #[error("the target {0}")]
     Target(&'static str),

@@ -214,6 +214,10 @@ impl<K: Kind, V> Arena<K, V> {
         self.slots.check(handle).map(|index| &mut self[index])
     }
 
+    pub(crate) fn values(&self) -> impl Iterator<Item = &V> {
+        self.values.iter().flatten()
+    }
+
     /// By index.
     pub(crate) fn values_mut(&mut self) -> &mut [Option<V>] {
         &mut self.values

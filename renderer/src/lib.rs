@@ -58,7 +58,7 @@ mod view;
 
 pub use {glam, renderq_culling as culling, toml, wgpu};
 
-pub use culling::{Aabb, Culler, Layers};
+pub use culling::{Aabb, Culler, Layers, Occluder, OccluderError, Ray};
 pub use effect::{DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Variant};
 pub use environment::{EnvironmentFilter, EnvironmentMap};
 pub use error::{
@@ -73,7 +73,7 @@ pub use handle::{
 pub use light::{Cone, Light, LightShadow, LightsPass};
 pub use lines::{LineSet, Lines, Path, PathPoint, Pen};
 pub use material::{Material, Parameters, TextureBinding, UvMapping};
-pub use mesh::{MeshData, Topology};
+pub use mesh::{MeshData, MeshPart, Placement, Topology};
 pub use particles::{Emitter, ParticleBlending, Particles};
 pub use pass::{
     Input, Output, PassContext, PassPlan, PassRecorder, PerView, RenderingPass, ScreenDraw, ScreenEffect, Supplied,
@@ -89,7 +89,10 @@ pub use recipe::{Node, Recipe, RenderTarget, Resources, SCREEN, Settings, Target
 pub use reflection::{Mirror, Mirrors, Probe, ProbeDescriptor, ProbeRefresh};
 pub use refraction::{ReflectionRefractionPass, Refraction, Refracts, Water};
 pub use renderable::{DrawRun, IndexedShape, Renderable, Shape, VertexLayout};
-pub use scene::{Casting, CommitReport, Lighting, Object, Scene, SceneEditor};
+pub use scene::{
+    Casting, CommitReport, Fence, Level, Lighting, MemoryReport, Object, ObjectHit, Queries, Scene, SceneEditor,
+    Streamed, Usage,
+};
 pub use shader::{Field, Shader, ShaderStruct, ShaderValue};
 pub use shadows::Shadows;
 pub use sky::{Atmosphere, Sky, SkySource};
@@ -102,6 +105,6 @@ pub use step::{CustomStep, RenderingStep, Steps, TooManySteps};
 pub use surface::{AnyGlobals, Coverage, CustomMaterial, CustomMaterialDescriptor, Globals, Shading};
 pub use texture::{ColorSpace, LiveTexture, Sampler, TextureData, Wrap};
 pub use view::{
-    Asked, Camera, Memory, Plane, Projection, Rect, Refresh, Requester, Sight, Target, Ticket, View, ViewOutput,
-    ViewRequests, Wishes,
+    Asked, Camera, Detail, Memory, Plane, Projection, Rect, Refresh, Requester, Sight, Target, Ticket, View,
+    ViewOutput, ViewRequests, Wishes,
 };

@@ -1,11 +1,14 @@
 //! The per-worker queues that culling fills.
 
+use std::hash::BuildHasher;
+
 use fearless_simd::{Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
 use glam::Vec3;
 use renderq_culling::{Boxes, VisibleBlock, VisibleCluster, set_bits};
 
-use crate::batch::{Batches, Tag};
-use crate::{Aabb, Asked, RenderingStep, Steps};
+use crate::batch::Tag;
+use crate::view::Judge;
+use crate::{Aabb, Asked, RenderingStep, Scene, Steps};
 
 /// One worker's (effect, renderable) pairs for one view, by step.
 ///
@@ -67,6 +70,7 @@ impl Pairs {
         self.depths.resize(room, 0.0);
     }
 
+    #[inline]
     fn push(&mut self, batch: u32, slot: u32, depth: f32) {
         self.make_room();
         (self.batches[self.len], self.slots[self.len], self.depths[self.len]) = (batch, slot, depth);
@@ -103,6 +107,12 @@ impl RenderQueue {
         self.steps.iter().filter(|pairs| pairs.len > 0).map(Pairs::slots)
     }
 
+    /// A hash of its pairs. Those of several queues add up alike, however the pairs are shared out.
+    pub(crate) fn digest(&self) -> u64 {
+        let pairs = self.steps.iter().flat_map(|pairs| pairs.batches().iter().zip(pairs.slots()));
+        pairs.map(|pair| foldhash::quality::FixedState::default().hash_one(pair)).fold(0, u64::wrapping_add)
+    }
+
     pub(crate) fn clear(&mut self) {
         self.steps.iter_mut().for_each(|pairs| pairs.len = 0);
         self.requesters.clear();
@@ -112,7 +122,8 @@ impl RenderQueue {
 
 /// Puts each effect of each object that one view sees into that effect's step.
 pub(crate) struct QueueFiller<'a> {
-    pub(crate) batches: &'a Batches,
+    pub(crate) scene: &'a Scene,
+    pub(crate) judge: &'a Judge,
     pub(crate) steps: Steps,
     /// The bit of a [`Tag`] that hides an object from this view.
     pub(crate) hiding_bit: u32,
@@ -159,12 +170,22 @@ impl QueueFiller<'_> {
     #[inline(never)]
     fn take_detour(&self, queue: &mut RenderQueue, block: VisibleBlock<'_>, depths: &[f32; Boxes::LANES]) {
         for lane in set_bits(block.lanes) {
-            let queued = self.batches.chain(Tag(block.tags[lane])).filter(|(_, batch)| self.steps.contains(batch.step));
-            for (number, batch) in queued {
-                queue.steps[batch.step.index()].push(number, block.ids[lane], depths[lane]);
-                if batch.asked != Asked::Never {
-                    let (slot, bounds) = (block.ids[lane], block.boxes.get(lane));
-                    queue.requesters.push(RequestingPair { batch: number, slot, bounds });
+            let (slot, bounds) = (block.ids[lane], block.boxes.get(lane));
+            let Some(tag) = self.judge.choose(self.scene, Tag(block.tags[lane]), slot, bounds.center) else {
+                queue.visible -= 1;
+                continue;
+            };
+            match tag.only_step() {
+                Some(step) if self.steps.has_index(step) => queue.steps[step].push(tag.batch(), slot, depths[lane]),
+                Some(_) => {}
+                None => {
+                    for (number, batch) in self.scene.batches.chain(tag).filter(|(_, it)| self.steps.contains(it.step))
+                    {
+                        queue.steps[batch.step.index()].push(number, slot, depths[lane]);
+                        if batch.asked != Asked::Never {
+                            queue.requesters.push(RequestingPair { batch: number, slot, bounds });
+                        }
+                    }
                 }
             }
         }

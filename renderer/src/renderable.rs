@@ -23,6 +23,9 @@ pub struct VertexLayout {
     pub topology: wgpu::PrimitiveTopology,
     /// The format of the index buffer, if strips are drawn with one.
     pub strip_index_format: Option<wgpu::IndexFormat>,
+    /// Whether one object is many instances, such as cards or lines, with their own attributes in an
+    /// instance-step buffer. It must then draw [object by object](DrawRun::for_each_object).
+    pub has_items: bool,
 }
 
 impl VertexLayout {
@@ -72,10 +75,16 @@ pub trait Renderable: Any + Send + Sync {
         true
     }
 
-    /// For a renderable that [streams](DrawRun::stream) or [draws items](DrawRun::draw_items): the most
-    /// bytes that one object of this shape takes for both, in this frame. Whether it is `None` must not change.
+    /// For a renderable that [streams](DrawRun::stream): the most bytes that one object of this shape
+    /// takes in this frame. Whether it is `None` must not change.
     fn streamed_bytes(&self, _shape: Shape) -> Option<usize> {
         None
+    }
+
+    /// Hears that `offset` [becomes the origin](crate::Scene::shift_origin). One whose shapes are in world
+    /// space subtracts it from them and returns true, and its objects' transforms are then left alone.
+    fn shift_origin(&mut self, _offset: glam::Vec3) -> bool {
+        false
     }
 
     /// Sets its index buffer and its vertex buffers, from slot 1.
@@ -101,15 +110,12 @@ pub struct DrawRun<'a, 'memory> {
     pub(crate) indirect: &'a mut IndirectWriter<'memory>,
     pub(crate) lens: &'a Lens,
     /// The object of each instance.
-    pub(crate) objects: &'a [u32],
-    /// Whether vertex buffer 0 no longer holds those.
+    pub(crate) objects: wgpu::BufferSlice<'a>,
+    /// Whether vertex buffer 0 no longer begins with the first of those.
     pub(crate) has_drawn_items: bool,
 }
 
 impl<'a> DrawRun<'a, '_> {
-    /// What [`draw_items`](Self::draw_items) streams for each item.
-    pub const BYTES_PER_ITEM: usize = size_of::<u32>();
-
     /// Where the view is seen from.
     pub fn eye(&self) -> glam::Vec3 {
         self.lens.eye
@@ -130,18 +136,14 @@ impl<'a> DrawRun<'a, '_> {
         self.indirect.stream(self.pass, 1, items);
     }
 
-    /// Draws `items` instances for each of the objects that are `instances` of the run. So one object
-    /// can be many cards or lines, with their own attributes in an instance-step buffer. A run that
-    /// does this cannot also draw in another way.
-    ///
-    /// # Panics
-    ///
-    /// As [`stream`](Self::stream) does.
-    pub fn draw_items(&mut self, vertices: Range<u32>, instances: Range<u32>, items: u32) {
-        for instance in instances.filter(|_| items > 0) {
-            self.indirect.stream(self.pass, 0, std::iter::repeat_n(self.objects[instance as usize], items as usize));
-            self.pass.draw(vertices.clone(), 0..items);
+    /// For a renderable that [has items](VertexLayout::has_items): calls `draw` for each of the objects that
+    /// are `instances` of the run. All that it draws then has that object's number.
+    #[inline]
+    pub fn for_each_object(&mut self, instances: Range<u32>, mut draw: impl FnMut(&mut wgpu::RenderPass<'static>)) {
+        for offset in instances.map(|instance| u64::from(instance) * size_of::<u32>() as u64) {
+            self.pass.set_vertex_buffer(0, self.objects.slice(offset..));
             self.has_drawn_items = true;
+            draw(self.pass);
         }
     }
 

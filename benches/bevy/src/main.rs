@@ -42,6 +42,9 @@ struct Flags {
 fn main() -> Result<(), Box<dyn Error>> {
     let started = Instant::now();
     let Flags { mode, scene, run } = Flags::parse();
+    if scene.workload().layout == renderq_workloads::Layout::City {
+        return Err("the city is not built for Bevy".into());
+    }
     let mut app = app(&run)?;
     let crowd = scene.crowd();
     let target = scene::install(&mut app, scene.workload(), crowd.is_none(), mode, UVec2::new(run.width, run.height));

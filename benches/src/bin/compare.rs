@@ -1,10 +1,10 @@
 //! Runs renderq and Bevy in turn on the same workloads, and prints a table of ratios.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::Parser;
+use renderq_benches::{build, median, run};
 use renderq_workloads::Timing;
 
 const BEVY_MODES: [&str; 3] = ["default", "gpu", "direct"];
@@ -27,26 +27,21 @@ struct Flags {
 /// An engine in one mode, and what its runs gave.
 struct Contender {
     mode: &'static str,
-    command: Command,
+    program: PathBuf,
+    flags: String,
     runs: Vec<Timing>,
 }
 
 impl Contender {
     fn new(program: &Path, mode: &'static str, flags: &str) -> Self {
-        let mut command = Command::new(program);
-        command.args(flags.split_whitespace()).arg("--json");
-        Self { mode, command, runs: Vec::new() }
+        Self { mode, program: program.into(), flags: flags.into(), runs: Vec::new() }
     }
 
     /// A mode that fails is reported, and left out of the table.
     fn run(&mut self) -> Result<()> {
-        let output = self.command.output()?;
-        if output.status.success() {
-            let report = String::from_utf8(output.stdout)?;
-            self.runs.push(serde_json::from_str(report.lines().last().context("a run printed nothing")?)?);
-        } else {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            eprintln!("{:?} failed: {}", self.command, complaint.lines().last().unwrap_or_default());
+        match run(&self.program, &self.flags) {
+            Ok(report) => self.runs.push(serde_json::from_value(report)?),
+            Err(failure) => eprintln!("{failure}"),
         }
         Ok(())
     }
@@ -54,29 +49,13 @@ impl Contender {
 
 /// The least median of a figure among the modes, and the mode that has it.
 fn best(modes: &[Contender], figure: impl Fn(&Timing) -> f64) -> Result<(f64, &'static str)> {
-    let median = |contender: &Contender| {
-        let mut figures: Vec<_> = contender.runs.iter().map(&figure).collect();
-        figures.sort_by(f64::total_cmp);
-        figures.get(figures.len() / 2).map(|&median| (median, contender.mode))
-    };
+    let median = |contender: &Contender| Some((median(contender.runs.iter().map(&figure))?, contender.mode));
     modes.iter().filter_map(median).min_by(|a, b| a.0.total_cmp(&b.0)).context("an engine failed in every mode")
-}
-
-fn build(workspace: &Path, program: &str) -> Result<PathBuf> {
-    let target = workspace.join("target");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .current_dir(workspace)
-        .args(["build", "--release", "--locked", "--bin", program, "--target-dir"])
-        .arg(&target);
-    ensure!(cargo.status()?.success(), "{program} did not build");
-    Ok(target.join("release").join(program))
 }
 
 fn main() -> Result<()> {
     let flags = Flags::parse();
-    let benches = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let (renderq, bevy) = (build(&benches.join(".."), "stress")?, build(&benches.join("bevy"), "stress-bevy")?);
+    let (renderq, bevy) = (build("..", "stress")?, build("bevy", "stress-bevy")?);
     let run = if flags.whole_frame { "--backend auto --warmup 5 --frames 5" } else { "--backend noop" };
     let our_modes = [("default", ""), ("no depth-first", "--no-depth-first")];
     let our_modes = &our_modes[..1 + usize::from(flags.whole_frame)];

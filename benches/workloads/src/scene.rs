@@ -10,6 +10,8 @@ pub enum Layout {
     Field,
     /// On a sphere around the camera.
     Shell,
+    /// In blocks of buildings, with props and traffic, seen from a street. Only renderq draws it.
+    City,
 }
 
 /// One scene. Lengths are in metres and Y is up.
@@ -179,7 +181,9 @@ impl Workload {
         let signed = |channel| 2.0 * unit(channel) - 1.0;
         let pick = |channel, count: u32| (f64::from(unit(channel)) * f64::from(count)) as u32;
         let position = match self.layout {
-            Layout::Field => [self.half_side() * signed(0), 10.0 * unit(2), self.half_side() * signed(1)],
+            Layout::Field | Layout::City => {
+                [self.half_side() * signed(0), 10.0 * unit(2), self.half_side() * signed(1)]
+            }
             Layout::Shell => {
                 let (y, (sin, cos)) = (signed(0), (TAU * unit(1)).sin_cos());
                 let ring = (1.0 - y * y).sqrt();
@@ -242,7 +246,7 @@ impl Workload {
     /// The camera at `frame`.
     pub fn viewpoint(&self, frame: u32) -> Viewpoint {
         match self.layout {
-            Layout::Field => {
+            Layout::Field | Layout::City => {
                 let travel = 119 - (frame % 238).abs_diff(119);
                 Viewpoint {
                     position: [0.0, 20.0, self.half_side() / 2.0 - 0.1 * travel as f32],

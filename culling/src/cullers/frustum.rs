@@ -3,8 +3,7 @@
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 use glam::{DVec3, DVec4, Mat4, Vec3};
 
-use super::{Culler, NodeVerdicts, OpenTests};
-use crate::bounds::block_lanes;
+use super::{Culler, Items, NodeVerdicts, Nodes, OpenTests};
 use crate::{Aabb, Boxes, set_bits};
 
 /// Sees what a perspective or orthographic projection shows, with or without a far plane.
@@ -106,28 +105,21 @@ impl Culler for Frustum {
         self.planes.iter().all(|plane| plane.keeps_part_of(bounds))
     }
 
-    fn test_items(&self, simd: Level, items: &[Boxes], lanes: u64, open: OpenTests) -> u64 {
-        dispatch!(simd, simd => {
-            let mut seen = 0;
-            for (block, boxes) in items.iter().enumerate() {
-                let mut kept = block_lanes(lanes, block);
-                if kept != 0 {
-                    for (_, plane) in self.open_planes(open) {
-                        kept &= plane.kept::<_, false>(simd, boxes);
-                    }
-                }
-                seen |= u64::from(kept) << (block * Boxes::LANES);
+    fn test_items(&self, simd: Level, items: Items<'_>, open: OpenTests) -> u64 {
+        dispatch!(simd, simd => items.filter(#[inline(always)] |boxes, mut kept| {
+            for (_, plane) in self.open_planes(open) {
+                kept &= plane.kept::<_, false>(simd, boxes);
             }
-            seen
-        })
+            kept
+        }))
     }
 
-    fn test_nodes(&self, simd: Level, nodes: &Boxes, lanes: u16, open: OpenTests) -> NodeVerdicts {
-        let mut verdicts = NodeVerdicts { visible: lanes, open: [OpenTests::NONE; Boxes::LANES] };
+    fn test_nodes(&self, simd: Level, Nodes { boxes, lanes, .. }: Nodes<'_>, open: OpenTests) -> NodeVerdicts {
+        let mut verdicts = NodeVerdicts::new(lanes, u16::MAX);
         dispatch!(simd, simd => {
             for (index, plane) in self.open_planes(open) {
-                verdicts.visible &= plane.kept::<_, false>(simd, nodes);
-                for lane in set_bits(verdicts.visible & !plane.kept::<_, true>(simd, nodes)) {
+                verdicts.visible &= plane.kept::<_, false>(simd, boxes);
+                for lane in set_bits(verdicts.visible & !plane.kept::<_, true>(simd, boxes)) {
                     verdicts.open[lane].0 |= 1 << index;
                 }
             }

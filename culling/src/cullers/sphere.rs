@@ -1,10 +1,10 @@
 //! Everything within a distance of a point.
 
-use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
+use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use glam::Vec3;
 
-use super::{Culler, NodeVerdicts, OpenTests};
-use crate::{Aabb, Boxes, set_bits};
+use super::{Culler, Items, NodeVerdicts, Nodes, OpenTests};
+use crate::{Aabb, Boxes};
 
 /// Sees the boxes that touch a ball, such as the reach of a lamp.
 #[derive(Clone, Copy, Debug)]
@@ -20,41 +20,24 @@ impl Sphere {
     }
 
     /// The lanes whose nearest point is in reach, or with `WHOLLY` their farthest.
-    /// It rounds exactly as `sees` does.
     #[inline(always)]
     fn reached<S: Simd, const WHOLLY: bool>(&self, simd: S, boxes: &Boxes) -> u16 {
-        let mut distance_squared = f32x16::splat(simd, 0.0);
-        for (axis, center) in self.center.to_array().into_iter().enumerate() {
-            let (min, max) = boxes.along(simd, axis);
-            let (start, end) = (min - center, max - center);
-            let gap = if WHOLLY { end.max(-start) } else { start.max(-end).max(0.0) };
-            distance_squared += gap * gap;
-        }
-        distance_squared.simd_le(self.radius_squared).to_bitmask() as u16
+        boxes.distances_squared::<_, WHOLLY>(simd, self.center).simd_le(self.radius_squared).to_bitmask() as u16
     }
 }
 
 impl Culler for Sphere {
     fn sees(&self, bounds: &Aabb) -> bool {
-        let gap = (bounds.min() - self.center).max(self.center - bounds.max()).max(Vec3::ZERO);
-        gap.x * gap.x + gap.y * gap.y + gap.z * gap.z <= self.radius_squared
+        bounds.distance_squared(self.center) <= self.radius_squared
     }
 
-    fn test_items(&self, simd: Level, items: &[Boxes], lanes: u64, _open: OpenTests) -> u64 {
-        dispatch!(simd, simd => {
-            let mut seen = 0;
-            for (block, boxes) in items.iter().enumerate() {
-                seen |= u64::from(self.reached::<_, false>(simd, boxes)) << (block * Boxes::LANES);
-            }
-            seen & lanes
-        })
+    fn test_items(&self, simd: Level, items: Items<'_>, _open: OpenTests) -> u64 {
+        dispatch!(simd, simd => items.filter(#[inline(always)] |boxes, _| self.reached::<_, false>(simd, boxes)))
     }
 
-    fn test_nodes(&self, simd: Level, nodes: &Boxes, lanes: u16, open: OpenTests) -> NodeVerdicts {
+    fn test_nodes(&self, simd: Level, Nodes { boxes, lanes, .. }: Nodes<'_>, _open: OpenTests) -> NodeVerdicts {
         let (touched, inside) =
-            dispatch!(simd, simd => (self.reached::<_, false>(simd, nodes), self.reached::<_, true>(simd, nodes)));
-        let mut verdicts = NodeVerdicts { visible: lanes & touched, open: [open; Boxes::LANES] };
-        set_bits(inside).for_each(|lane| verdicts.open[lane] = OpenTests::NONE);
-        verdicts
+            dispatch!(simd, simd => (self.reached::<_, false>(simd, boxes), self.reached::<_, true>(simd, boxes)));
+        NodeVerdicts::new(lanes & touched, inside)
     }
 }

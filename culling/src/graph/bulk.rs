@@ -1,5 +1,6 @@
 //! Edits of many items at once, in parallel.
 
+use glam::Vec3;
 use rayon::prelude::*;
 
 use super::cluster::{CAPACITY, Cluster, ClusterId, Header, Location};
@@ -29,7 +30,8 @@ pub(super) struct Scratch {
 /// A cluster's share of a bulk update.
 #[derive(Clone, Copy)]
 struct Refreshed {
-    bounds: Aabb,
+    /// But for its layers.
+    extent: Extent,
     refused: u64,
 }
 
@@ -79,19 +81,47 @@ impl SpatialGraph {
         fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync,
     ) -> Result<(), GraphError> {
         self.mark(ids)?;
-        self.refresh_marked(ids.len(), fill);
+        let result = self.refresh_marked(ids.len(), true, fill);
+        self.count_edits(ids.len());
+        result
+    }
 
+    /// Makes `offset` the origin. `fill` is asked about every item, as by
+    /// [`update_in_groups`](Self::update_in_groups), and should give its bounds less `offset`.
+    /// Each stays in its cluster, and none counts as having moved.
+    pub fn shift_origin(
+        &mut self,
+        offset: Vec3,
+        fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync,
+    ) -> Result<(), GraphError> {
+        self.grid.shift_origin(offset);
+        let Scratch { marked, touched, .. } = &mut self.scratch;
+        *marked = self.headers.iter().map(|header| header.occupied).collect();
+        *touched = (0..).zip(&*marked).filter(|(_, lanes)| **lanes != 0).map(|(id, _)| ClusterId(id)).collect();
+        self.refresh_marked(self.len, false, fill)
+    }
+
+    /// Gives the marked items new bounds, and with `have_moved` takes them out of still clusters.
+    fn refresh_marked(
+        &mut self,
+        items: usize,
+        have_moved: bool,
+        fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync,
+    ) -> Result<(), GraphError> {
+        self.pull_bounds(items, have_moved, fill);
         let mut started_moving = std::mem::take(&mut self.scratch.leaving);
         let mut result = Ok(());
         for index in 0..self.scratch.touched.len() {
-            let (cluster, Refreshed { bounds, refused }) = (self.scratch.touched[index], self.scratch.refreshed[index]);
+            let (cluster, Refreshed { extent, refused }) = (self.scratch.touched[index], self.scratch.refreshed[index]);
             if let Some(lane) = set_bits(refused).next() {
                 result = Err(GraphError::InvalidBounds(self.item_at(Location::new(cluster, lane)).id));
             }
-            self.tree.set_extent(cluster, Extent { bounds, ..self.tree.extent(cluster) });
+            self.tree.set_extent(cluster, Extent { layers: self.tree.extent(cluster).layers, ..extent });
             let updated = std::mem::take(&mut self.scratch.marked[cluster.index()]) & !refused;
             let header = &mut self.headers[cluster.index()];
-            if header.class.mobility() == Mobility::Moving {
+            if !have_moved {
+                self.tidy_if_swollen(cluster);
+            } else if header.class.mobility() == Mobility::Moving {
                 header.stirred |= updated;
                 self.tidy_if_swollen(cluster);
             } else {
@@ -106,7 +136,6 @@ impl SpatialGraph {
         started_moving.clear();
         started_moving.shrink_to(LEAST_FOR_REBUILD);
         self.scratch.leaving = started_moving;
-        self.count_edits(ids.len());
         result
     }
 
@@ -132,9 +161,9 @@ impl SpatialGraph {
 
     /// Pulls new bounds cluster by cluster. Pushing them in the order of their ids would touch six
     /// cache lines per item, and from several threads.
-    fn refresh_marked(&mut self, items: usize, fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync) {
+    fn pull_bounds(&mut self, items: usize, have_moved: bool, fill: impl Fn(&[ItemId], &mut [Aabb]) + Sync) {
         let (Scratch { marked, touched, refreshed, .. }, simd) = (&mut self.scratch, self.tree.simd);
-        refreshed.resize(touched.len(), Refreshed { bounds: Aabb::EMPTY, refused: 0 });
+        refreshed.resize(touched.len(), Refreshed { extent: Extent::EMPTY, refused: 0 });
         let grain = ITEMS_PER_TASK * touched.len() / items.max(1);
         let index_of = |k: usize| touched[k].index();
         for_each_selected(&mut self.clusters, refreshed, grain, index_of, |k, cluster, refreshed| {
@@ -151,8 +180,8 @@ impl SpatialGraph {
                     refused |= 1 << lane;
                 }
             }
-            let leaving = if header.class.mobility() == Mobility::Still { lanes & !refused } else { 0 };
-            *refreshed = Refreshed { bounds: cluster.bounds_around(header.occupied & !leaving, simd), refused };
+            let leaving = if have_moved && header.class.mobility() == Mobility::Still { lanes & !refused } else { 0 };
+            *refreshed = Refreshed { extent: cluster.measure(header, header.occupied & !leaving, simd), refused };
         });
     }
 
@@ -168,8 +197,8 @@ impl SpatialGraph {
     fn rebuild_with(&mut self, new: &[Item], mobility: Mobility) {
         let _span = tracing::info_span!("rebuild graph").entered();
         let (old, mut keys): (Vec<Item>, Vec<Key>) =
-            self.items().map(|(item, mobility)| (item, Key::new(item.id, &item.bounds, mobility))).unzip();
-        keys.par_extend(new.par_iter().map(|item| Key::new(item.id, &item.bounds, mobility)));
+            self.items().map(|(item, mobility)| (item, self.grid.key(item.id, &item.bounds, mobility))).unzip();
+        keys.par_extend(new.par_iter().map(|item| self.grid.key(item.id, &item.bounds, mobility)));
         keys.par_sort_unstable();
 
         let mut source = vec![0u32; self.locations.len()];

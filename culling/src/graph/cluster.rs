@@ -2,7 +2,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::key::{Class, Key};
+use super::key::{Class, Grid, Key};
 use super::tree::Extent;
 use crate::{Aabb, Boxes, Item, ItemId, Layers, set_bits};
 
@@ -56,6 +56,7 @@ pub(super) struct Header {
     pub(super) occupied: u64,
     /// The lanes updated since the last look for items that have come to rest.
     pub(super) stirred: u64,
+    pub(super) show_through: u64,
     /// Layers that every item is on. A view that has one of them skips the test per item.
     pub(super) common_layers: Layers,
     /// The [`Extent::span`] when the cluster was last in order.
@@ -66,7 +67,16 @@ pub(super) struct Header {
 
 impl Header {
     pub(super) fn new(class: Class) -> Self {
-        Self { occupied: 0, stirred: 0, common_layers: Layers::ALL, settled_span: 0.0, class, awaits_tidying: false }
+        let (occupied, stirred, show_through) = Default::default();
+        Self {
+            occupied,
+            stirred,
+            show_through,
+            common_layers: Layers::ALL,
+            settled_span: 0.0,
+            class,
+            awaits_tidying: false,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -92,12 +102,13 @@ impl Cluster {
         self.boxes[lane / Boxes::LANES].set(lane % Boxes::LANES, bounds);
     }
 
-    pub(super) fn item(&self, lane: usize) -> Item {
-        Item { id: ItemId(self.ids[lane]), bounds: self.bounds(lane), layers: self.layers[lane], tag: self.tags[lane] }
+    pub(super) fn item(&self, header: &Header, lane: usize) -> Item {
+        let (id, shows_through) = (ItemId(self.ids[lane]), header.show_through >> lane & 1 != 0);
+        Item { id, bounds: self.bounds(lane), layers: self.layers[lane], tag: self.tags[lane], shows_through }
     }
 
-    pub(super) fn key(&self, header: &Header, lane: usize) -> Key {
-        Key::new(ItemId(self.ids[lane]), &self.bounds(lane), header.class.mobility())
+    pub(super) fn key(&self, header: &Header, lane: usize, grid: Grid) -> Key {
+        grid.key(ItemId(self.ids[lane]), &self.bounds(lane), header.class.mobility())
     }
 
     /// Stores `item` in `lane`, in place of whatever was there.
@@ -107,6 +118,7 @@ impl Cluster {
         (self.ids[lane], self.tags[lane], self.layers[lane]) = (item.id.0, item.tag, item.layers);
         header.occupied |= 1 << lane;
         header.stirred |= 1 << lane;
+        header.show_through = header.show_through & !(1 << lane) | u64::from(item.shows_through) << lane;
         header.common_layers = header.common_layers & item.layers;
     }
 
@@ -120,17 +132,18 @@ impl Cluster {
         lanes & header.occupied
     }
 
-    pub(super) fn bounds_around(&self, lanes: u64, simd: Level) -> Aabb {
-        dispatch!(simd, simd => Boxes::union(simd, &self.boxes, lanes))
+    /// The extent of `lanes`, on no layer.
+    pub(super) fn measure(&self, header: &Header, lanes: u64, simd: Level) -> Extent {
+        let (bounds, largest) =
+            dispatch!(simd, simd => (Boxes::union(simd, &self.boxes, lanes), Boxes::largest(simd, &self.boxes, lanes)));
+        Extent { bounds, layers: Layers::NONE, largest, shows_through: header.show_through & lanes != 0 }
     }
 
     /// Measures the cluster afresh, and takes that as its size when in order.
     pub(super) fn settle(&self, header: &mut Header, simd: Level) -> Extent {
         let layers = || set_bits(header.occupied).map(|lane| self.layers[lane]);
-        let extent = Extent {
-            bounds: self.bounds_around(header.occupied, simd),
-            layers: layers().fold(Layers::NONE, |a, b| a | b),
-        };
+        let extent = self.measure(header, header.occupied, simd);
+        let extent = Extent { layers: layers().fold(Layers::NONE, |a, b| a | b), ..extent };
         header.common_layers = layers().fold(Layers::ALL, |a, b| a & b);
         header.settled_span = extent.span();
         extent

@@ -8,6 +8,8 @@
 //! Keys are for speed only: an item in the wrong place is still found. Because an item's place
 //! depends on nothing but the item, no history of edits can wear the graph out.
 
+use glam::{UVec3, Vec3};
+
 use crate::{Aabb, ItemId};
 
 /// A position along a space-filling curve.
@@ -38,19 +40,36 @@ const SEAM_OFFSET: u32 = 0x5555_5555;
 /// The longest edges at which the next size class begins.
 const SIZE_CLASSES: [f32; 5] = [0.25, 4.0, 64.0, 1024.0, 16384.0];
 
-impl Key {
-    pub(super) const MAX: Self = Self(u128::MAX);
+/// Where the cells lie that keys are made of. They stay with the items when the origin moves.
+#[derive(Clone, Copy)]
+pub(super) struct Grid {
+    origin_cell: UVec3,
+}
+
+impl Default for Grid {
+    fn default() -> Self {
+        Self { origin_cell: UVec3::splat(SEAM_OFFSET) }
+    }
+}
+
+impl Grid {
+    pub(super) fn shift_origin(&mut self, offset: Vec3) {
+        self.origin_cell = self.origin_cell.wrapping_add((offset * CELLS_PER_UNIT).round().as_i64vec3().as_uvec3());
+    }
 
     #[inline]
-    pub(super) fn new(id: ItemId, bounds: &Aabb, mobility: Mobility) -> Self {
-        let [x, y, z] = (bounds.center * CELLS_PER_UNIT)
-            .to_array()
-            .map(|cell| spread_over_every_third_bit((cell as i32).cast_unsigned().wrapping_add(SEAM_OFFSET)));
+    pub(super) fn key(self, id: ItemId, bounds: &Aabb, mobility: Mobility) -> Key {
+        let cell = self.origin_cell.wrapping_add_signed((bounds.center * CELLS_PER_UNIT).as_ivec3());
+        let [x, y, z] = cell.to_array().map(spread_over_every_third_bit);
         let longest = bounds.size().max_element();
         let size_class = SIZE_CLASSES.iter().filter(|&&from| longest >= from).count() as u8;
         let class = Class(size_class | if mobility == Mobility::Moving { MOVING } else { 0 });
-        Self(class.first_key().0 | (x << 2 | z << 1 | y) << MORTON_SHIFT | u128::from(id.0))
+        Key(class.first_key().0 | (x << 2 | z << 1 | y) << MORTON_SHIFT | u128::from(id.0))
     }
+}
+
+impl Key {
+    pub(super) const MAX: Self = Self(u128::MAX);
 
     pub(super) fn id(self) -> ItemId {
         ItemId(self.0 as u32 & ItemId::MAX.0)

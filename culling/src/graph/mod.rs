@@ -7,17 +7,19 @@
 mod bulk;
 mod cluster;
 mod key;
+mod search;
 mod tree;
 mod upkeep;
 mod walk;
 
 use fearless_simd::Level;
 
+pub use search::Hit;
 pub use walk::{VisibleBlock, VisibleCluster, WalkScratch};
 
 use crate::{Aabb, Item, ItemId, Layers, set_bits};
 use cluster::{CAPACITY, Cluster, ClusterId, Header, Location};
-use key::{Class, Key, Mobility};
+use key::{Class, Grid, Key, Mobility};
 use tree::{Extent, Tree};
 
 /// Why a graph refused an edit.
@@ -58,6 +60,7 @@ pub struct SpatialGraph {
     free_clusters: Vec<ClusterId>,
     locations: Vec<Location>,
     len: usize,
+    grid: Grid,
     upkeep: upkeep::Upkeep,
     scratch: bulk::Scratch,
 }
@@ -83,6 +86,7 @@ impl SpatialGraph {
             free_clusters: Vec::new(),
             locations: Vec::new(),
             len: 0,
+            grid: Grid::default(),
             upkeep: upkeep::Upkeep::default(),
             scratch: bulk::Scratch::default(),
         }
@@ -138,7 +142,7 @@ impl SpatialGraph {
         if header.class.mobility() == Mobility::Moving {
             header.stirred |= 1 << at.lane();
             self.clusters[cluster.index()].set_bounds(at.lane(), bounds);
-            self.tree.grow(cluster, Extent { bounds, layers: Layers::NONE });
+            self.tree.grow(cluster, Extent { bounds, largest: bounds.radius_squared(), ..Extent::EMPTY });
             self.tidy_if_swollen(cluster);
         } else {
             let item = Item { bounds, ..self.item_at(at) };
@@ -153,6 +157,13 @@ impl SpatialGraph {
     pub fn set_layers(&mut self, id: ItemId, layers: Layers) -> Result<(), GraphError> {
         let at = self.locate(id)?;
         self.store(at, &Item { layers, ..self.item_at(at) });
+        Ok(())
+    }
+
+    /// Changes whether an item [shows through](Item::shows_through).
+    pub fn set_shows_through(&mut self, id: ItemId, shows_through: bool) -> Result<(), GraphError> {
+        let at = self.locate(id)?;
+        self.store(at, &Item { shows_through, ..self.item_at(at) });
         Ok(())
     }
 
@@ -178,7 +189,7 @@ impl SpatialGraph {
     }
 
     fn item_at(&self, at: Location) -> Item {
-        self.clusters[at.cluster().index()].item(at.lane())
+        self.clusters[at.cluster().index()].item(&self.headers[at.cluster().index()], at.lane())
     }
 
     /// Checks a new item, and makes room for its location.
@@ -200,7 +211,7 @@ impl SpatialGraph {
 
     /// Stores an item in the cluster where its key belongs.
     fn place(&mut self, item: &Item, mobility: Mobility) {
-        let key = Key::new(item.id, &item.bounds, mobility);
+        let key = self.grid.key(item.id, &item.bounds, mobility);
         let mut home = self.tree.find(key);
         let header = &self.headers[home.index()];
         if header.class != key.class() {
@@ -217,7 +228,7 @@ impl SpatialGraph {
         let cluster = at.cluster();
         self.clusters[cluster.index()].put(&mut self.headers[cluster.index()], at.lane(), item);
         self.locations[item.id.index()] = at;
-        self.tree.grow(cluster, Extent { bounds: item.bounds, layers: item.layers });
+        self.tree.grow(cluster, Extent::of(item));
     }
 
     fn vacate(&mut self, at: Location) {
@@ -238,7 +249,8 @@ impl SpatialGraph {
     /// Moves the upper part of a full cluster into a new one.
     fn split(&mut self, lower: ClusterId) {
         let header = self.headers[lower.index()];
-        let mut keys: [Key; CAPACITY] = std::array::from_fn(|lane| self.clusters[lower.index()].key(&header, lane));
+        let mut keys: [Key; CAPACITY] =
+            std::array::from_fn(|lane| self.clusters[lower.index()].key(&header, lane, self.grid));
         keys.sort_unstable();
         let cut = Key::best_cut(&keys, CAPACITY * 3 / 8..=CAPACITY * 5 / 8);
         // Moving items may have strayed outside the keys that this cluster is responsible for.
@@ -268,7 +280,7 @@ impl SpatialGraph {
 
     fn items(&self) -> impl Iterator<Item = (Item, Mobility)> {
         self.clusters.iter().zip(&self.headers).flat_map(|(cluster, header)| {
-            set_bits(header.occupied).map(|lane| (cluster.item(lane), header.class.mobility()))
+            set_bits(header.occupied).map(|lane| (cluster.item(header, lane), header.class.mobility()))
         })
     }
 }

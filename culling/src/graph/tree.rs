@@ -4,19 +4,45 @@ use fearless_simd::{Level, dispatch};
 
 use super::cluster::ClusterId;
 use super::key::Key;
-use crate::{Aabb, Boxes, Layers};
+use crate::{Aabb, Boxes, Item, Layers, Nodes};
 
 const FANOUT: usize = Boxes::LANES;
 
-/// The space and the layers that something may occupy.
+/// What a walk knows of something before it looks inside.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Extent {
     pub(super) bounds: Aabb,
     pub(super) layers: Layers,
+    /// At least the [`Aabb::radius_squared`] of each item.
+    pub(super) largest: f32,
+    pub(super) shows_through: bool,
 }
 
 impl Extent {
-    pub(super) const EMPTY: Self = Self { bounds: Aabb::EMPTY, layers: Layers::NONE };
+    pub(super) const EMPTY: Self =
+        Self { bounds: Aabb::EMPTY, layers: Layers::NONE, largest: 0.0, shows_through: false };
+
+    #[inline]
+    pub(super) fn of(&Item { bounds, layers, shows_through, .. }: &Item) -> Self {
+        Self { bounds, layers, largest: bounds.radius_squared(), shows_through }
+    }
+
+    #[inline]
+    fn covers(&self, other: &Self) -> bool {
+        self.bounds.contains(&other.bounds)
+            && self.layers | other.layers == self.layers
+            && self.largest >= other.largest
+            && self.shows_through >= other.shows_through
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self {
+            bounds: self.bounds.union(other.bounds),
+            layers: self.layers | other.layers,
+            largest: self.largest.max(other.largest),
+            shows_through: self.shows_through | other.shows_through,
+        }
+    }
 
     /// The sum of the edges. Unlike volume, it is meaningful for flat and thin boxes.
     pub(super) fn span(&self) -> f32 {
@@ -24,7 +50,7 @@ impl Extent {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct NodeId(u32);
 
 /// A child's place in its parent.
@@ -47,12 +73,15 @@ pub(super) struct Node {
     lows: [Key; FANOUT],
     children: [u32; FANOUT],
     layers: [Layers; FANOUT],
+    largest: [f32; FANOUT],
+    show_through: u16,
     parent: Option<Link>,
     len: u8,
     height: u8,
     awaits_refit: bool,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Child {
     Cluster(ClusterId),
     Node(NodeId),
@@ -71,6 +100,12 @@ impl Node {
         lanes & self.occupied()
     }
 
+    #[inline]
+    pub(super) fn children_on(&self, layers: Layers) -> Nodes<'_> {
+        let Self { ref boxes, ref largest, show_through, .. } = *self;
+        Nodes { boxes, lanes: self.lanes_on(layers), show_through, largest }
+    }
+
     fn len(&self) -> usize {
         self.len.into()
     }
@@ -84,12 +119,14 @@ impl Node {
     }
 
     fn extent(&self, lane: usize) -> Extent {
-        Extent { bounds: self.boxes.get(lane), layers: self.layers[lane] }
+        let (bounds, shows_through) = (self.boxes.get(lane), self.show_through >> lane & 1 != 0);
+        Extent { bounds, layers: self.layers[lane], largest: self.largest[lane], shows_through }
     }
 
     fn set_extent(&mut self, lane: usize, extent: Extent) {
         self.boxes.set(lane, extent.bounds);
-        self.layers[lane] = extent.layers;
+        (self.layers[lane], self.largest[lane]) = (extent.layers, extent.largest);
+        self.show_through = self.show_through & !(1 << lane) | u16::from(extent.shows_through) << lane;
     }
 
     fn whole_extent(&self, simd: Level) -> Extent {
@@ -97,6 +134,8 @@ impl Node {
         Extent {
             bounds: dispatch!(simd, simd => Boxes::union(simd, boxes, self.occupied().into())),
             layers: self.layers[..self.len()].iter().fold(Layers::NONE, |all, &own| all | own),
+            largest: self.largest[..self.len()].iter().copied().fold(0.0, f32::max),
+            shows_through: self.show_through & self.occupied() != 0,
         }
     }
 }
@@ -174,11 +213,11 @@ impl Tree {
         let mut next = Some(self.cluster_links[cluster.index()]);
         while let Some(Link { node, lane }) = next {
             let node = self.node_mut(node);
-            let Extent { bounds, layers } = node.extent(lane.into());
-            if bounds.contains(&extent.bounds) && layers | extent.layers == layers {
+            let old = node.extent(lane.into());
+            if old.covers(&extent) {
                 break;
             }
-            extent = Extent { bounds: bounds.union(extent.bounds), layers: layers | extent.layers };
+            extent = old.union(extent);
             node.set_extent(lane.into(), extent);
             next = node.parent;
         }
@@ -262,6 +301,8 @@ impl Tree {
             lows: [Key::MAX; FANOUT],
             children: [0; FANOUT],
             layers: [Layers::NONE; FANOUT],
+            largest: [0.0; FANOUT],
+            show_through: 0,
             parent: None,
             len: 0,
             height,

@@ -82,7 +82,7 @@ impl SpatialGraph {
         let (header, own) = (self.headers[cluster.index()], self.tree.keys(cluster));
         let strays = set_bits(header.occupied)
             .filter(|&lane| {
-                let key = self.clusters[cluster.index()].key(&header, lane);
+                let key = self.clusters[cluster.index()].key(&header, lane, self.grid);
                 !own.contains(&key) || key.class() != header.class
             })
             .fold(0u64, |strays, lane| strays | 1 << lane);

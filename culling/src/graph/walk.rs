@@ -11,7 +11,7 @@ use super::SpatialGraph;
 use super::cluster::{Cluster, ClusterId};
 use super::tree::{Child, NodeId};
 use crate::bounds::block_lanes;
-use crate::{Aabb, Boxes, Culler, ItemId, Layers, OpenTests, set_bits};
+use crate::{Aabb, Boxes, Culler, Item, ItemId, Items, Layers, OpenTests, set_bits};
 
 /// The clusters that are worth waking another thread for.
 const CLUSTERS_PER_PART: usize = 128;
@@ -82,12 +82,21 @@ impl SpatialGraph {
         parts.concat()
     }
 
+    /// Calls `visit` for each of those items. It stays on this thread and allocates nothing, which suits
+    /// small queries.
+    pub fn for_each(&self, culler: &dyn Culler, layers: Layers, mut visit: impl FnMut(Item)) {
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, open| {
+            let (cluster, header) = (&self.clusters[id.index()], &self.headers[id.index()]);
+            set_bits(self.test_cluster(id, open, culler, layers)).for_each(|lane| visit(cluster.item(header, lane)));
+        });
+    }
+
     /// The bounds of the clusters that a walk with `culler` looks into.
     pub fn cluster_bounds(&self, culler: &dyn Culler, layers: Layers) -> impl Iterator<Item = Aabb> {
         let mut candidates = Vec::new();
-        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut candidates);
-        candidates.retain(|(id, _)| self.clusters[id.index()].lanes_on(&self.headers[id.index()], layers) != 0);
-        candidates.into_iter().map(|(cluster, _)| self.tree.extent(cluster).bounds)
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, _| candidates.push(id));
+        candidates.retain(|id| self.clusters[id.index()].lanes_on(&self.headers[id.index()], layers) != 0);
+        candidates.into_iter().map(|cluster| self.tree.extent(cluster).bounds)
     }
 
     /// Calls `visit`, in parallel, for each cluster with items on `layers` that `culler` sees.
@@ -104,7 +113,7 @@ impl SpatialGraph {
     ) {
         let candidates = &mut scratch.candidates;
         candidates.clear();
-        self.descend(self.tree.root, OpenTests::ALL, culler, layers, candidates);
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, open| candidates.push((id, open)));
 
         let parts = (candidates.len() / CLUSTERS_PER_PART).max(1).min(outputs.len());
         let part_len = candidates.len().div_ceil(parts.max(1)).max(1);
@@ -112,16 +121,20 @@ impl SpatialGraph {
         candidates.par_chunks(part_len).zip(outputs).for_each(|(part, output)| {
             let _span = tracing::info_span!("cull task").entered();
             for &(id, open) in part {
-                let cluster = &self.clusters[id.index()];
-                let mut lanes = cluster.lanes_on(&self.headers[id.index()], layers);
-                if open != OpenTests::NONE {
-                    lanes &= culler.test_items(simd, &cluster.boxes, lanes, open);
-                }
+                let lanes = self.test_cluster(id, open, culler, layers);
                 if lanes != 0 {
-                    visit(output, VisibleCluster { cluster, lanes, simd });
+                    visit(output, VisibleCluster { cluster: &self.clusters[id.index()], lanes, simd });
                 }
             }
         });
+    }
+
+    #[inline]
+    fn test_cluster(&self, id: ClusterId, open: OpenTests, culler: &dyn Culler, layers: Layers) -> u64 {
+        let (cluster, header) = (&self.clusters[id.index()], &self.headers[id.index()]);
+        let lanes = cluster.lanes_on(header, layers);
+        let items = Items { blocks: &cluster.boxes, lanes, show_through: header.show_through };
+        if open == OpenTests::NONE { lanes } else { lanes & culler.test_items(self.tree.simd, items, open) }
     }
 
     fn descend(
@@ -130,16 +143,16 @@ impl SpatialGraph {
         open: OpenTests,
         culler: &dyn Culler,
         layers: Layers,
-        candidates: &mut Vec<(ClusterId, OpenTests)>,
+        found: &mut impl FnMut(ClusterId, OpenTests),
     ) {
         let node = self.tree.node(node);
-        let lanes = node.lanes_on(layers);
-        let verdicts = (open != OpenTests::NONE).then(|| culler.test_nodes(self.tree.simd, &node.boxes, lanes, open));
-        for lane in set_bits(verdicts.map_or(lanes, |verdicts| verdicts.visible & lanes)) {
+        let children = node.children_on(layers);
+        let verdicts = (open != OpenTests::NONE).then(|| culler.test_nodes(self.tree.simd, children, open));
+        for lane in set_bits(verdicts.as_ref().map_or(u16::MAX, |verdicts| verdicts.visible) & children.lanes) {
             let open = verdicts.as_ref().map_or(open, |verdicts| verdicts.open[lane]);
             match node.child(lane) {
-                Child::Cluster(cluster) => candidates.push((cluster, open)),
-                Child::Node(child) => self.descend(child, open, culler, layers, candidates),
+                Child::Cluster(cluster) => found(cluster, open),
+                Child::Node(child) => self.descend(child, open, culler, layers, found),
             }
         }
     }

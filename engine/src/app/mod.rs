@@ -64,6 +64,10 @@ pub struct App {
     is_exiting: bool,
 }
 
+/// The event of [`App::shift_origin`]: subtract this from the positions that you keep.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct OriginShift(pub crate::glam::Vec3);
+
 impl App {
     /// Runs frames until a plugin [exits](Self::exit) or fails.
     pub fn run(&mut self) -> Result<(), AppError> {
@@ -87,6 +91,18 @@ impl App {
         self.lines.clear();
         crate::profiling::mark_frame();
         result.and(self.run_phase(Phase::End)).map(|()| !self.is_exiting)
+    }
+
+    /// Makes `offset` the [origin](crate::World::shift_origin) of the world, the cameras and this frame's
+    /// lines, and sends [`OriginShift`].
+    pub fn shift_origin(&mut self, offset: crate::glam::Vec3) -> Result<(), crate::SceneError> {
+        self.world.shift_origin(offset)?;
+        for view in self.more_views.iter_mut().chain([&mut self.view]) {
+            view.camera.transform.translation -= crate::glam::Vec3A::from(offset);
+        }
+        self.lines.translate(-offset);
+        self.send(OriginShift(offset));
+        Ok(())
     }
 
     /// Makes this frame the last.

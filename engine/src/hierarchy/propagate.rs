@@ -3,7 +3,7 @@
 use super::level::{Entry, Marks};
 use super::{Hierarchy, NODES_PER_TASK, Place, Round};
 use crate::culling::for_each_selected;
-use crate::glam::Vec3;
+use crate::glam::{Affine3A, Vec3};
 use crate::{Cone, Layers, Light, Object, ObjectHandle, Scene, SceneError, WorldError};
 
 #[derive(Default)]
@@ -73,6 +73,15 @@ impl Hierarchy {
             }
         }
         Ok(result?)
+    }
+
+    /// Follows a [shift](Scene::shift_origin) of its scene's origin. No node counts as having moved.
+    pub fn shift_origin(&mut self, offset: Vec3) {
+        let shift = Affine3A::from_translation(-offset);
+        self.levels.iter_mut().flat_map(|level| &mut level.entries).for_each(|entry| entry.world = shift * entry.world);
+        for root in self.levels.iter().take(1).flat_map(|level| &level.entries) {
+            root.local.set(shift * root.local.get());
+        }
     }
 
     /// Level by level, objects are mostly in the order that the scene likes, and their nodes in the cache.

@@ -65,7 +65,7 @@ impl Reporter {
             plot!("visible objects", stats.visible as f64);
             plot!("views", stats.views as f64);
             plot!("draws", stats.draws as f64);
-            plot!("uploaded bytes", stats.uploaded_bytes as f64);
+            plot!("uploaded bytes", (stats.uploaded_bytes + stats.asset_bytes) as f64);
             self.timeline.iter().for_each(|timeline| process.gpu_times().flatten().for_each(|pass| timeline.add(pass)));
         } else if let Some(before) = self.timed_before.take() {
             process.settings.times_passes = before;

@@ -7,7 +7,7 @@ use winit::keyboard::KeyCode;
 
 use super::Input;
 use crate::glam::{Affine3A, EulerRot, Quat, Vec2, Vec3};
-use crate::{App, Camera, Failure, Phase, Plugin, Projection};
+use crate::{App, Camera, Failure, OriginShift, Phase, Plugin, Projection};
 
 /// Short of straight up, where yaw has no meaning.
 const STEEPEST: f32 = FRAC_PI_2 - 0.01;
@@ -94,18 +94,27 @@ impl OrbitCamera {
     }
 }
 
-macro_rules! steers_the_main_view {
-    ($($camera:ty),*) => {$(
-        impl Plugin for $camera {
-            fn phases(&self) -> &'static [Phase] {
-                &[Phase::Camera]
-            }
+impl Plugin for FlyCamera {
+    fn phases(&self) -> &'static [Phase] {
+        &[Phase::Camera]
+    }
 
-            fn update(&mut self, app: &mut App) -> Result<(), Failure> {
-                Ok(app.with_plugin(|input: &mut Input, app| self.steer(&mut app.view.camera, input))?)
-            }
-        }
-    )*};
+    fn update(&mut self, app: &mut App) -> Result<(), Failure> {
+        Ok(app.with_plugin(|input: &mut Input, app| self.steer(&mut app.view.camera, input))?)
+    }
 }
 
-steers_the_main_view!(FlyCamera, OrbitCamera);
+impl Plugin for OrbitCamera {
+    fn event(&mut self, _: &mut App, event: &dyn std::any::Any) -> Result<(), Failure> {
+        self.focus -= event.downcast_ref().map_or(Vec3::ZERO, |OriginShift(offset)| *offset);
+        Ok(())
+    }
+
+    fn phases(&self) -> &'static [Phase] {
+        &[Phase::Camera]
+    }
+
+    fn update(&mut self, app: &mut App) -> Result<(), Failure> {
+        Ok(app.with_plugin(|input: &mut Input, app| self.steer(&mut app.view.camera, input))?)
+    }
+}

@@ -31,7 +31,7 @@ fn kind(source: String, descriptor: &CustomMaterialDescriptor<'_>) -> Result<Cus
     CustomMaterial::new(&GPU.device, Shader::new("mine.wesl", source), descriptor)
 }
 
-fn plain(color: Vec4, descriptor: CustomMaterialDescriptor<'_>) -> Material {
+pub(crate) fn plain(color: Vec4, descriptor: CustomMaterialDescriptor<'_>) -> Material {
     let source = surface("out.base_color = own::parameters(point.material).color; out.opacity = 0.5;", "");
     kind(source, &descriptor).unwrap().with(&Mixed { color: color.truncate(), ..Default::default() }, [])
 }

@@ -144,9 +144,10 @@ fn random_edits_and_dropped_frames_show_what_a_plain_model_says() {
 #[test]
 fn other_threads_build_and_move_things_while_frames_run() {
     let mut stage = Stage::new();
+    stage.process.settings.missing_pipelines = MissingPipelines::Wait;
     let build = |editor: SceneEditor, y: f32| {
         let mesh = editor.add_mesh(&MeshData::rectangle(Vec2::ONE))?;
-        let texture = editor.add_texture(TextureData::new(1, 1, ColorSpace::Srgb, &[0, 255, 0, 255])?)?;
+        let texture = editor.add_texture(&TextureData::new(1, 1, ColorSpace::Srgb, &[0, 255, 0, 255])?)?;
         let material =
             editor.add_material(StandardMaterial { base_color_map: Some(texture.into()), ..unlit(WHITE) })?;
         (0..2000).try_for_each(|_| editor.remove(editor.insert(Object::new(mesh, material, Affine3A::IDENTITY))?))?;

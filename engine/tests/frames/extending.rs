@@ -358,7 +358,7 @@ impl Renderable for Strip {
             attributes: &wgpu::vertex_attr_array![1 => Float32x3],
         };
         let (topology, strip_index_format) = (wgpu::PrimitiveTopology::TriangleStrip, Some(wgpu::IndexFormat::Uint16));
-        VertexLayout { buffers: vec![POSITIONS], topology, strip_index_format }
+        VertexLayout { buffers: vec![POSITIONS], topology, strip_index_format, has_items: false }
     }
 
     fn bounds(&self, _: Shape) -> Aabb {

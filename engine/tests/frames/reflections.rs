@@ -186,7 +186,7 @@ fn a_probe_is_drawn_once_in_every_frame_or_a_face_at_a_time() {
             assert_eq!(stage.render().views, 1 + faces + faces.min(1) * filter_views);
         }
         stage.picture().assert_shows(-2.1, 0.0, if faces == 0 { WHITE } else { RED });
-        probe.move_to(Vec3::X * 0.1).unwrap();
+        probe.move_to(&stage.scene, Vec3::X * 0.1).unwrap();
         stage.picture().assert_shows(-2.1, 0.0, RED);
     }
 }

@@ -179,6 +179,15 @@ pub(crate) fn unlit(color: Vec4) -> StandardMaterial {
     StandardMaterial { shading: Shading::Unlit, base_color: color, alpha, ..Default::default() }
 }
 
+/// A point within `reach` of the origin along each axis.
+pub(crate) fn any_point(rng: &mut fastrand::Rng, reach: f32) -> Vec3 {
+    (Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0) * reach
+}
+
+pub(crate) fn any_rotation(rng: &mut fastrand::Rng) -> Quat {
+    Quat::from_scaled_axis(any_point(rng, 3.0))
+}
+
 pub(crate) fn pool(threads: usize) -> rayon::ThreadPool {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }

@@ -1,11 +1,14 @@
 //! Ways to draw a renderable.
 
 mod pipeline;
+mod traits;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use pipeline::{DepthStencil, EffectBindings, PipelineSpec, Purpose, Variant};
+
+use traits::{Traits, typical_spec};
 
 use crate::handle::unique_number;
 use crate::{Asked, RenderingStep, Requester, ViewRequests};
@@ -75,6 +78,13 @@ pub trait Effect: Send + Sync + 'static {
         true
     }
 
+    /// Whether a pass of the game's own draws it over what is in front, so that [occluders](crate::Scene::set_occluder)
+    /// must not hide it. That goes without saying after the transparent step, in steps of the game's own, and
+    /// for a colour pipeline with a depth bias, a stencil or an unusual depth test.
+    fn shows_through(&self) -> bool {
+        false
+    }
+
     /// When [`request_views`](Self::request_views) should be called.
     fn requests_views(&self) -> Asked {
         Asked::Never
@@ -93,6 +103,7 @@ pub trait Effect: Send + Sync + 'static {
 pub struct MetaEffect {
     id: MetaEffectId,
     effects: Arc<[Arc<dyn Effect>]>,
+    traits: Arc<OnceLock<Traits>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,23 +131,20 @@ impl MetaEffect {
     }
 
     pub(crate) fn has_textured_shadow(&self) -> bool {
-        let variant = |purpose| Variant {
-            purpose,
-            color_formats: Vec::new(),
-            encodes_srgb: false,
-            depth_format: Some(wgpu::TextureFormat::Depth32Float),
-            samples: 1,
-            front_face: wgpu::FrontFace::Ccw,
-            vertices: Default::default(),
+        let spec = |effect: &Arc<dyn Effect>| {
+            [Purpose::SHADOW, Purpose::DEPTH].into_iter().find_map(|it| typical_spec(&**effect, it))
         };
-        let variants = [Purpose::SHADOW, Purpose::DEPTH].map(variant);
-        let spec = |effect: &Arc<dyn Effect>| variants.iter().find_map(|variant| effect.pipeline(variant));
         self.effects.iter().filter_map(spec).any(|spec| spec.material_textures)
+    }
+
+    #[inline]
+    pub(crate) fn traits(&self) -> Traits {
+        *self.traits.get_or_init(|| Traits::of(&self.effects))
     }
 
     /// There must be at least one.
     pub(crate) fn from_shared(effects: impl IntoIterator<Item = Arc<dyn Effect>>) -> Self {
-        Self { id: MetaEffectId(unique_number()), effects: effects.into_iter().collect() }
+        Self { id: MetaEffectId(unique_number()), effects: effects.into_iter().collect(), traits: Arc::default() }
     }
 }
 

@@ -17,6 +17,8 @@ pub(crate) struct Upload<'a> {
     pub(crate) receipt: Receipt,
     /// The size of the rows so far.
     pub(crate) bytes: usize,
+    /// That of the meshes and textures.
+    pub(crate) asset_bytes: usize,
     /// Whether a column has moved to a new buffer.
     pub(crate) reallocated: bool,
 }

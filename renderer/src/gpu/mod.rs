@@ -8,6 +8,7 @@ mod previous;
 mod receipt;
 mod scatter;
 mod staging;
+mod transfer;
 
 pub(crate) use column::{Column, Upload};
 pub(crate) use dirty::{DirtySet, RowGroup};
@@ -16,13 +17,17 @@ pub(crate) use previous::{PreviousRows, Reader};
 pub(crate) use receipt::{Receipt, Receipts};
 pub(crate) use scatter::Scatter;
 pub(crate) use staging::Staging;
+pub(crate) use transfer::{Destination, Load, Outbox, Rows, Transfer};
 
 /// What to ask `adapter` for: the optional features and larger limits that the renderer uses
 /// where they are offered. Add your own to it. WebGPU's defaults work too.
 pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+    use wgpu::Features;
+    let compression =
+        Features::TEXTURE_COMPRESSION_BC | Features::TEXTURE_COMPRESSION_ETC2 | Features::TEXTURE_COMPRESSION_ASTC;
     let offered = adapter.limits();
     wgpu::DeviceDescriptor {
-        required_features: adapter.features() & (IndirectWriter::FEATURES | wgpu::Features::TIMESTAMP_QUERY),
+        required_features: adapter.features() & (IndirectWriter::FEATURES | Features::TIMESTAMP_QUERY | compression),
         required_limits: wgpu::Limits {
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
@@ -45,6 +50,11 @@ pub(crate) fn buffer(device: &wgpu::Device, label: &str, size: u64, usage: wgpu:
         usage: usage | wgpu::BufferUsages::COPY_DST,
         mapped_at_creation: false,
     })
+}
+
+/// Giving back a large allocation can take milliseconds, which a frame should not wait for.
+pub(crate) fn drop_elsewhere(resources: impl Send + 'static) {
+    rayon::spawn(move || drop(resources));
 }
 
 /// A 2D texture without mips, layers or multisampling.

@@ -1,6 +1,8 @@
 //! The transforms of the frame before. The device copies them itself, so they cost the CPU only a
 //! list of what changed.
 
+use glam::Vec3;
+
 use super::dirty::RowGroup;
 use super::receipt::{Fate, Receipt};
 use super::{Upload, layouts};
@@ -26,13 +28,23 @@ pub(crate) struct PreviousRows {
     behind: Vec<RowGroup>,
     readers: Vec<Reader>,
     idle_uploads: u32,
-    lists: [Option<RowList>; 2],
+    lists: [Option<RowList>; 3],
     pipeline: Option<(wgpu::BindGroupLayout, wgpu::ComputePipeline)>,
 }
 
 struct RowList {
     buffer: wgpu::Buffer,
     bind_group: wgpu::BindGroup,
+}
+
+/// As `previous.wgsl` reads it.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct Header {
+    offset: Vec3,
+    count: u32,
+    shifts: u32,
+    padding: [u32; 3],
 }
 
 fn table(device: &wgpu::Device, bytes: u64) -> wgpu::Buffer {
@@ -47,7 +59,7 @@ impl PreviousRows {
             behind: Vec::new(),
             readers: Vec::new(),
             idle_uploads: IDLE_UPLOADS,
-            lists: [None, None],
+            lists: Default::default(),
             pipeline: None,
         }
     }
@@ -67,7 +79,7 @@ impl PreviousRows {
         if !moved.is_empty() || reader.is_some_and(|reader| self.readers.contains(&reader)) {
             let mut behind = std::mem::take(&mut self.behind);
             if self.trails.is_some() {
-                self.copy(0, &behind, current, upload);
+                self.copy(0, &behind, None, current, upload);
             }
             moved.clone_into(&mut behind);
             self.behind = behind;
@@ -76,29 +88,44 @@ impl PreviousRows {
         self.readers.extend(reader);
     }
 
+    /// Subtracts `offset` from the positions of `rows`, after catching up.
+    pub(crate) fn shift(&mut self, current: &wgpu::Buffer, rows: &[RowGroup], offset: Vec3, upload: &mut Upload<'_>) {
+        if self.trails.is_some() {
+            self.copy(2, rows, Some(offset), current, upload);
+        }
+    }
+
     /// Call it after `current` has its changes. New rows have no past, so they are copied at once.
     pub(crate) fn follow(&mut self, current: &wgpu::Buffer, new: &[RowGroup], upload: &mut Upload<'_>) {
         if self.idle_uploads == IDLE_UPLOADS {
-            self.lists = [None, None];
+            self.lists = Default::default();
             return;
         }
         if self.trails.as_ref().is_some_and(|(table, _)| table == current) {
-            self.copy(1, new, current, upload);
+            self.copy(1, new, None, current, upload);
         } else {
             if self.buffer.size() != current.size() {
                 (self.buffer, upload.reallocated) = (table(upload.device, current.size()), true);
             }
-            self.lists = [None, None];
+            self.lists = Default::default();
             upload.encoder.copy_buffer_to_buffer(current, 0, &self.buffer, 0, None);
         }
         self.trails = Some((current.clone(), upload.receipt.clone()));
     }
 
-    fn copy(&mut self, list: usize, groups: &[RowGroup], current: &wgpu::Buffer, upload: &mut Upload<'_>) {
+    /// Or with a `shift`, subtracts that instead.
+    fn copy(
+        &mut self,
+        list: usize,
+        groups: &[RowGroup],
+        shift: Option<Vec3>,
+        current: &wgpu::Buffer,
+        upload: &mut Upload<'_>,
+    ) {
         if groups.is_empty() {
             return;
         }
-        let (device, bytes) = (upload.device, size_of_val(groups) + size_of::<[u32; 4]>());
+        let (device, bytes) = (upload.device, size_of_val(groups) + size_of::<Header>());
         let (layout, pipeline) = self.pipeline.get_or_insert_with(|| {
             let layout = layouts::compute(device, "previous rows", &[true, true, false]);
             (layout.clone(), super::compute_pipeline(device, &layout, wgpu::include_wgsl!("previous.wgsl")))
@@ -111,8 +138,9 @@ impl PreviousRows {
             RowList { bind_group: super::bind_group(device, "previous rows", layout, resources), buffer }
         });
         let mut staged = upload.staging.allocate(bytes as u64, u64::MAX);
-        let (mut header, mut entries) = staged.bytes.slice(..bytes).split_at(size_of::<[u32; 4]>());
-        header.copy_from_slice(bytemuck::bytes_of(&[0, 0, groups.len() as u32, 0]));
+        let (mut header, mut entries) = staged.bytes.slice(..bytes).split_at(size_of::<Header>());
+        let (offset, count, shifts) = (shift.unwrap_or_default(), groups.len() as u32, shift.is_some().into());
+        header.copy_from_slice(bytemuck::bytes_of(&Header { offset, count, shifts, padding: [0; 3] }));
         entries.copy_from_slice(bytemuck::cast_slice(groups));
         staged.copy(upload.encoder, 0..bytes, &list.buffer, 0);
         super::dispatch(upload.encoder, pipeline, &list.bind_group, groups.len() as u32);

@@ -76,6 +76,11 @@ impl Lines {
         self.0.clear();
     }
 
+    /// Moves them all.
+    pub fn translate(&mut self, offset: Vec3) {
+        self.0.iter_mut().for_each(|line| (line.start, line.end) = (line.start + offset, line.end + offset));
+    }
+
     /// Adds straight lines, each from one point to another.
     #[inline]
     pub fn lines(&mut self, ends: impl IntoIterator<Item = [Vec3; 2]>, pen: Pen) {

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, DVec3, Vec3, Vec3A};
 use wgpu::util::DeviceExt;
 
 use super::{Lines, Segment};
@@ -23,7 +23,12 @@ impl LineSet {
     /// Adds one with no lines.
     pub fn new(scene: &mut Scene) -> Result<Self, SceneError> {
         static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| MetaEffect::new(LineEffect));
-        let renderable = scene.add_renderable(Drawn { bounds: NO_BOUNDS, streamed: Vec::new(), kept: None })?;
+        let renderable = scene.add_renderable(Drawn {
+            bounds: NO_BOUNDS,
+            streamed: Vec::new(),
+            kept: None,
+            origin: scene.origin(),
+        })?;
         let (geometry, material) =
             (scene.add_geometry(renderable, Shape(0))?, scene.add_material(Material::new(EFFECTS.clone()))?);
         let object = Object { casting: Casting::NoShadow, ..Object::new(geometry, material, Affine3A::IDENTITY) };
@@ -36,18 +41,31 @@ impl LineSet {
         let descriptor =
             wgpu::util::BufferInitDescriptor { label: Some("lines"), contents, usage: wgpu::BufferUsages::VERTEX };
         let kept = (!lines.is_empty()).then(|| scene.device().create_buffer_init(&descriptor));
-        *scene.renderable_mut(self.renderable)? = Drawn { bounds, streamed: Vec::new(), kept };
+        let drawn = self.renew(scene)?;
+        (drawn.bounds, drawn.streamed, drawn.kept) = (bounds, Vec::new(), kept);
         scene.refresh_bounds(self.geometry)
     }
 
     /// Shows `lines` in place of the last ones, and leaves it empty for the next frame's.
     pub fn submit(&self, scene: &mut Scene, lines: &mut Lines) -> Result<(), SceneError> {
         let bounds = measure(scene, lines).inspect_err(|_| lines.clear())?;
-        let drawn = scene.renderable_mut::<Drawn>(self.renderable)?;
+        let drawn = self.renew(scene)?;
         (drawn.bounds, drawn.kept) = (bounds, None);
         std::mem::swap(&mut drawn.streamed, &mut lines.0);
         lines.clear();
         scene.refresh_bounds(self.geometry)
+    }
+
+    /// A shift of the origin has moved the object, and so the old lines. New ones are in the new
+    /// coordinates, so it goes back, unless the game has placed it itself.
+    fn renew<'a>(&self, scene: &'a mut Scene) -> Result<&'a mut Drawn, SceneError> {
+        let origin = scene.origin();
+        let shift = origin - std::mem::replace(&mut scene.renderable_mut::<Drawn>(self.renderable)?.origin, origin);
+        if shift != DVec3::ZERO && scene.object(self.object)?.transform == Affine3A::from_translation(-shift.as_vec3())
+        {
+            scene.set_transform(self.object, Affine3A::IDENTITY)?;
+        }
+        scene.renderable_mut(self.renderable)
     }
 
     /// Takes it out of the scene.
@@ -84,6 +102,8 @@ struct Drawn {
     bounds: Aabb,
     streamed: Vec<Segment>,
     kept: Option<wgpu::Buffer>,
+    /// The scene's, when they were given.
+    origin: DVec3,
 }
 
 impl Drawn {
@@ -99,7 +119,8 @@ impl Renderable for Drawn {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Float32x3, 3 => Float16x4],
         };
-        VertexLayout { buffers: vec![SEGMENTS], topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() }
+        let topology = wgpu::PrimitiveTopology::TriangleStrip;
+        VertexLayout { buffers: vec![SEGMENTS], topology, has_items: true, ..Default::default() }
     }
 
     fn bounds(&self, _: Shape) -> Aabb {
@@ -107,16 +128,16 @@ impl Renderable for Drawn {
     }
 
     fn streamed_bytes(&self, _: Shape) -> Option<usize> {
-        Some(size_of_val(&self.streamed[..]) + self.len() * DrawRun::BYTES_PER_ITEM)
+        Some(size_of_val(&self.streamed[..]))
     }
 
     fn draw(&self, run: &mut DrawRun<'_, '_>) {
-        for (_, instances) in run.draws() {
+        for (_, instances) in run.draws().filter(|_| self.len() > 0) {
             match &self.kept {
                 Some(kept) => run.pass().set_vertex_buffer(1, kept.slice(..)),
                 None => run.stream(self.streamed.iter().copied()),
             }
-            run.draw_items(0..4, instances, self.len() as u32);
+            run.for_each_object(instances, |pass| pass.draw(0..4, 0..self.len() as u32));
         }
     }
 }

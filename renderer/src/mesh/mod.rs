@@ -1,17 +1,21 @@
 //! Meshes: as the game gives them, and as the device holds them.
 
+mod instances;
 mod page;
 mod shapes;
+mod staged;
 
-use std::sync::Arc;
+use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
 
+pub use instances::Placement;
+pub(crate) use instances::{InstanceSet, Placements};
 pub(crate) use page::MeshPage;
+pub(crate) use staged::StagedMesh;
 
 use crate::error::in_range;
-use crate::pose::Rig;
 use crate::{Aabb, Influence, MeshError, MorphTarget};
 
 /// No device has room for more, so a mesh that has is refused before they are packed.
@@ -70,8 +74,8 @@ struct Rarities {
 }
 
 /// What all the meshes of a page have in common.
-#[derive(Clone, Copy, PartialEq)]
-struct Class {
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Class {
     extras: usize,
     is_posable: bool,
     has_second_uvs: bool,
@@ -90,52 +94,24 @@ struct Attributes {
 
 const _: () = assert!(size_of::<Attributes>() == 32);
 
-/// A mesh that has been checked and is ready to copy to the device.
-pub(crate) struct PackedMesh {
-    positions: Vec<Vec3>,
-    attributes: Vec<Attributes>,
-    extras: Vec<Vec<Vec4>>,
-    rarities: Vec<Rarities>,
-    indices: Vec<u32>,
-    bounds: Aabb,
-    class: Class,
-    /// By vertex, then by target: the offsets of its position, and perhaps its normal and tangent.
-    pub(crate) morph_texels: Vec<Vec4>,
-    pub(crate) rig: Option<Arc<Rig>>,
+const NO_BOUNDS: Aabb = Aabb { center: Vec3::ZERO, half_size: Vec3::ZERO };
+
+/// The part of a mesh that has [changed](crate::Scene::update_mesh).
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct MeshPart {
+    /// Its vertices, with all their attributes.
+    pub vertices: Range<usize>,
+    /// Its places among the indices.
+    pub indices: Range<usize>,
 }
 
 impl MeshData {
-    pub(crate) fn pack(&self, largest_buffer: u64) -> Result<PackedMesh, MeshError> {
-        self.check(largest_buffer)?;
-        let signed_unit = |vector: Vec4| (vector * f32::from(i16::MAX)).round().to_array().map(|value| value as i16);
-        let attributes = |vertex: usize| {
-            let normal = self.normals.get(vertex).map_or(Vec3::ZERO, |normal| normal.normalize_or_zero());
-            let unit_tangent = |tangent: &Vec4| tangent.truncate().normalize_or_zero().extend(tangent.w.signum());
-            let color = self.colors.get(vertex).unwrap_or(&Vec4::ONE).clamp(Vec4::ZERO, Vec4::splat(f16::MAX.into()));
-            Attributes {
-                normal: signed_unit(normal.extend(0.0)),
-                tangent: signed_unit(self.tangents.get(vertex).map_or(Vec4::ZERO, unit_tangent)),
-                uv: self.uvs.get(vertex).copied().unwrap_or_default(),
-                color: color.to_array().map(f16::from_f32),
-            }
-        };
-        let (vertices, rig) = (self.positions.len(), Rig::of(self).map(Arc::new));
-        let (is_posable, has_second_uvs) = (rig.is_some(), !self.second_uvs.is_empty());
-        Ok(PackedMesh {
-            rarities: (0..if is_posable || has_second_uvs { vertices } else { 0 }).map(self.rarities()).collect(),
-            class: Class { extras: self.extras.len(), is_posable, has_second_uvs, topology: self.topology },
-            morph_texels: self.morph_texels(),
-            rig,
-            positions: self.positions.clone(),
-            attributes: (0..vertices).map(attributes).collect(),
-            extras: self
-                .extras
-                .iter()
-                .map(|extra| if extra.is_empty() { vec![Vec4::ZERO; vertices] } else { extra.clone() })
-                .collect(),
-            indices: if self.indices.is_empty() { (0..vertices as u32).collect() } else { self.indices.clone() },
-            bounds: Aabb::around(self.positions.iter().copied()).unwrap_or(Aabb::from_min_max(Vec3::ZERO, Vec3::ZERO)),
-        })
+    pub(crate) fn is_posable(&self) -> bool {
+        !self.skin.is_empty() || !self.morph_targets.is_empty()
+    }
+
+    fn corners(&self) -> usize {
+        if self.indices.is_empty() { self.positions.len() } else { self.indices.len() }
     }
 
     /// How many of position, normal and tangent the morph targets have offsets for.
@@ -146,67 +122,46 @@ impl MeshData {
         self.morph_targets.iter().map(count).max().unwrap_or(0)
     }
 
-    fn morph_texels(&self) -> Vec<Vec4> {
-        let per_target = self.texels_per_target();
-        let lists = self
-            .morph_targets
-            .iter()
-            .flat_map(|it| [&it.positions, &it.normals, &it.tangents].into_iter().take(per_target));
-        let of_vertex =
-            |vertex| lists.clone().map(move |list| list.get(vertex).map_or(Vec4::ZERO, |it: &Vec3| it.extend(0.0)));
-        (0..self.positions.len()).flat_map(of_vertex).collect()
-    }
-
-    fn rarities(&self) -> impl Fn(usize) -> Rarities {
-        let (targets, per_target) = (self.morph_targets.len(), self.texels_per_target());
-        move |vertex| {
-            let Influence { joints, weights } = self.skin.get(vertex).copied().unwrap_or_default();
-            let weights = Vec4::from(weights).max(Vec4::ZERO);
-            let weights =
-                (weights / weights.element_sum() * f32::from(u16::MAX)).round().to_array().map(|it| it as u16);
-            Rarities {
-                // A joint that does not count need not exist.
-                joints: std::array::from_fn(|slot| if weights[slot] > 0 { joints[slot] } else { 0 }),
-                weights,
-                morphs: [vertex * targets * per_target, targets | per_target << 16].map(|it| it as u32),
-                second_uv: self.second_uvs.get(vertex).copied().unwrap_or_default(),
-            }
-        }
-    }
-
     fn check_posing(&self) -> Result<(), MeshError> {
         let (vertices, targets) = (self.positions.len(), self.morph_targets.len());
         let weights: Vec<_> = self.skin.iter().map(|influence| influence.weights).collect();
-        check_attribute("joint weights", &weights, vertices)?;
+        check_attribute("joint weights", &weights, vertices, &(0..vertices))?;
         if targets > u16::MAX.into() {
             return Err(MeshError::TooManyTargets(targets));
         } else if vertices * targets * self.texels_per_target() > MOST_MORPH_TEXELS {
             return Err(MeshError::MorphsFull(MOST_MORPH_TEXELS as u64));
         }
         let mut lists = self.morph_targets.iter().flat_map(|it| [&it.positions, &it.normals, &it.tangents]);
-        lists.try_for_each(|list| check_attribute("morph offsets", list, vertices))
+        lists.try_for_each(|list| check_attribute("morph offsets", list, vertices, &(0..vertices)))
     }
 
-    fn check(&self, largest_buffer: u64) -> Result<(), MeshError> {
-        let vertices = self.positions.len();
-        let corners = if self.indices.is_empty() { vertices } else { self.indices.len() };
+    /// Of its values, only those in `part` are looked at.
+    fn check(&self, part: &MeshPart, largest_buffer: u64) -> Result<(), MeshError> {
+        let (vertices, corners) = (self.positions.len(), self.corners());
+        let (Some(_), Some(indices)) =
+            (self.positions.get(part.vertices.clone()), self.indices.get(part.indices.clone()))
+        else {
+            return Err(MeshError::PartOutside { part: part.clone(), vertices, indices: self.indices.len() });
+        };
         let bytes = (vertices * size_of::<Attributes>()).max(corners * size_of::<u32>()) as u64;
         let limit = largest_buffer.min(u32::MAX.into());
         if bytes > limit {
             return Err(MeshError::TooLarge { bytes, limit });
         }
-        check_attribute("positions", &self.positions, vertices)?;
-        check_attribute("normals", &self.normals, vertices)?;
-        check_attribute("tangents", &self.tangents, vertices)?;
-        check_attribute("UVs", &self.uvs, vertices)?;
-        check_attribute("colours", &self.colors, vertices)?;
-        check_attribute("second UVs", &self.second_uvs, vertices)?;
+        check_attribute("positions", &self.positions, vertices, &part.vertices)?;
+        check_attribute("normals", &self.normals, vertices, &part.vertices)?;
+        check_attribute("tangents", &self.tangents, vertices, &part.vertices)?;
+        check_attribute("UVs", &self.uvs, vertices, &part.vertices)?;
+        check_attribute("colours", &self.colors, vertices, &part.vertices)?;
+        check_attribute("second UVs", &self.second_uvs, vertices, &part.vertices)?;
         self.check_posing()?;
         if self.extras.len() > page::MOST_EXTRAS {
             return Err(MeshError::TooManyExtras(self.extras.len()));
         }
-        self.extras.iter().try_for_each(|extra| check_attribute("extra attributes", extra, vertices))?;
-        if let Some(&index) = self.indices.iter().find(|&&index| index as usize >= vertices) {
+        self.extras
+            .iter()
+            .try_for_each(|extra| check_attribute("extra attributes", extra, vertices, &part.vertices))?;
+        if let Some(&index) = indices.iter().find(|&&index| index as usize >= vertices) {
             return Err(MeshError::IndexOutOfRange { index, vertices });
         }
         let per_primitive = match self.topology {
@@ -218,12 +173,20 @@ impl MeshData {
     }
 }
 
-fn check_attribute<T: bytemuck::Pod>(attribute: &'static str, values: &[T], vertices: usize) -> Result<(), MeshError> {
+fn check_attribute<T: bytemuck::Pod>(
+    attribute: &'static str,
+    values: &[T],
+    vertices: usize,
+    part: &Range<usize>,
+) -> Result<(), MeshError> {
     if !values.is_empty() && values.len() != vertices {
         return Err(MeshError::AttributeCount { attribute, found: values.len(), vertices });
     }
-    match values.chunks(1).position(|value| !in_range(bytemuck::cast_slice(value))) {
-        Some(vertex) => Err(MeshError::OutOfRange { attribute, vertex }),
-        None => Ok(()),
+    let values = values.get(part.clone()).unwrap_or_default();
+    // All at once is many times as fast.
+    if in_range(bytemuck::cast_slice(values)) {
+        return Ok(());
     }
+    let good = values.chunks(1).take_while(|value| in_range(bytemuck::cast_slice(value))).count();
+    Err(MeshError::OutOfRange { attribute, vertex: part.start + good })
 }

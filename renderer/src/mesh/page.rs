@@ -6,9 +6,11 @@ use glam::{Vec3, Vec4};
 use range_alloc::RangeAllocator;
 use wgpu::BufferUsages;
 
-use super::{Attributes, Class, PackedMesh, Rarities, Topology};
+use super::staged::Spot;
+use super::{Attributes, Class, NO_BOUNDS, Rarities, StagedMesh, Topology};
+use crate::gpu::{self, Destination, Transfer};
 use crate::handle::grown_to;
-use crate::{Aabb, DrawRun, IndexedShape, Renderable, Shape, VertexLayout, gpu};
+use crate::{Aabb, DrawRun, IndexedShape, MeshError, Renderable, SceneError, Shape, Usage, VertexLayout};
 
 /// Each new page is as large as all before it, within these numbers of vertices.
 const PAGE_VERTICES: Range<u32> = 1 << 16..1 << 21;
@@ -46,16 +48,57 @@ impl Class {
         let rarities = (!rarities.is_empty()).then(|| buffer::<Rarities>(rarities));
         ALWAYS.into_iter().chain(EXTRAS.into_iter().take(self.extras)).chain(rarities).collect()
     }
+
+    pub(crate) fn layout(self) -> VertexLayout {
+        let topology = match self.topology {
+            Topology::Triangles => wgpu::PrimitiveTopology::TriangleList,
+            Topology::Lines => wgpu::PrimitiveTopology::LineList,
+            Topology::Points => wgpu::PrimitiveTopology::PointList,
+        };
+        VertexLayout { buffers: self.buffers(), topology, ..Default::default() }
+    }
+
+    /// WebGPU promises eight vertex buffers, and an instance set takes two for itself.
+    pub(crate) fn check_instancing(self) -> Result<(), SceneError> {
+        let fits = self.extras < MOST_EXTRAS || !self.has_second_uvs;
+        if fits { Ok(()) } else { Err(SceneError::Instances("a mesh with at most three extras, or no second UVs")) }
+    }
+}
+
+/// A vertex or index buffer, and the bytes of each element.
+#[derive(Clone)]
+struct Stream(wgpu::Buffer, u64);
+
+impl Stream {
+    fn part(&self, elements: Range<u32>) -> wgpu::BufferSlice<'_> {
+        self.0.slice(u64::from(elements.start) * self.1..u64::from(elements.end) * self.1)
+    }
+}
+
+#[derive(Clone)]
+struct Streams {
+    /// As its class lists them.
+    vertices: Vec<Stream>,
+    indices: Stream,
+}
+
+impl Streams {
+    fn bind(&self, pass: &mut wgpu::RenderPass<'_>, first_slot: u32, vertices: Range<u32>, indices: Range<u32>) {
+        for (slot, stream) in (first_slot..).zip(&self.vertices) {
+            pass.set_vertex_buffer(slot, stream.part(vertices.clone()));
+        }
+        pass.set_index_buffer(self.indices.part(indices), wgpu::IndexFormat::Uint32);
+    }
 }
 
 /// A page never grows, so nothing on the device ever has to move.
 pub(crate) struct MeshPage {
     class: Class,
-    /// As its class lists them.
-    vertices: Vec<wgpu::Buffer>,
-    indices: wgpu::Buffer,
+    streams: Streams,
     free_vertices: RangeAllocator<u32>,
     free_indices: RangeAllocator<u32>,
+    /// How far vertices and indices have been written. wgpu would zero the rest if that were bound.
+    written: (u32, u32),
     /// By shape. Apart from `details`, because every draw reads it.
     shapes: Vec<IndexedShape>,
     details: Vec<(Range<u32>, Aabb)>,
@@ -64,64 +107,98 @@ pub(crate) struct MeshPage {
 
 impl MeshPage {
     /// A page with room for `mesh`, when the other pages have room for `pooled_vertices`.
-    pub(crate) fn new(device: &wgpu::Device, mesh: &PackedMesh, pooled_vertices: u64) -> Self {
+    pub(crate) fn new(device: &wgpu::Device, mesh: &StagedMesh, pooled_vertices: u64) -> Self {
         let most = (device.limits().max_buffer_size / size_of::<Attributes>() as u64).min(PAGE_VERTICES.end.into());
         let usual = pooled_vertices.max(PAGE_VERTICES.start.into()).min(most) as u32;
-        let vertices = usual.max(mesh.positions.len() as u32);
-        let indices = (usual * INDICES_PER_VERTEX).max(mesh.indices.len() as u32);
-        let buffer = |label, count: u32, stride: usize, usage| {
-            gpu::buffer(device, label, u64::from(count) * stride as u64, usage)
+        let (vertices, indices) = (usual.max(mesh.vertices), (usual * INDICES_PER_VERTEX).max(mesh.indices));
+        let stream = |label, count: u32, stride: u64, usage| {
+            Stream(gpu::buffer(device, label, u64::from(count) * stride, usage), stride)
         };
-        Self {
-            class: mesh.class,
+        let streams = Streams {
             vertices: (mesh.class.buffers().iter())
-                .map(|layout| buffer("mesh vertices", vertices, layout.array_stride as usize, BufferUsages::VERTEX))
+                .map(|layout| stream("mesh vertices", vertices, layout.array_stride, BufferUsages::VERTEX))
                 .collect(),
-            indices: buffer("mesh indices", indices, size_of::<u32>(), BufferUsages::INDEX),
-            free_vertices: RangeAllocator::new(0..vertices),
-            free_indices: RangeAllocator::new(0..indices),
-            shapes: Vec::new(),
-            details: Vec::new(),
-            free_shapes: Vec::new(),
-        }
+            indices: stream("mesh indices", indices, size_of::<u32>() as u64, BufferUsages::INDEX),
+        };
+        let (free_vertices, free_indices) = (RangeAllocator::new(0..vertices), RangeAllocator::new(0..indices));
+        let (shapes, details, free_shapes) = Default::default();
+        Self { class: mesh.class, streams, free_vertices, free_indices, written: (1, 1), shapes, details, free_shapes }
     }
 
     pub(crate) fn vertex_capacity(&self) -> u64 {
         self.free_vertices.initial_range().end.into()
     }
 
-    /// Stores `mesh`, whose morph targets begin at a texel, if it is of this class and there is room.
-    pub(crate) fn add(&mut self, queue: &wgpu::Queue, mesh: &PackedMesh, morph_address: u32) -> Option<Shape> {
+    pub(crate) fn usage(&self) -> Usage {
+        let usage = |Stream(buffer, stride): &Stream, free: &RangeAllocator<u32>| Usage {
+            used: buffer.size() - u64::from(free.total_available()) * stride,
+            reserved: buffer.size(),
+        };
+        let vertices = self.streams.vertices.iter().map(|stream| usage(stream, &self.free_vertices));
+        vertices.chain([usage(&self.streams.indices, &self.free_indices)]).sum()
+    }
+
+    /// Makes a place for `mesh`, if it is of this class and there is room.
+    pub(crate) fn add(&mut self, mesh: &StagedMesh) -> Option<Shape> {
         if mesh.class != self.class {
             return None;
         }
-        let vertices = allocate(&mut self.free_vertices, mesh.positions.len())?;
-        let Some(indices) = allocate(&mut self.free_indices, mesh.indices.len()) else {
+        let vertices = allocate(&mut self.free_vertices, mesh.vertices)?;
+        let Some(indices) = allocate(&mut self.free_indices, mesh.indices) else {
             free(&mut self.free_vertices, vertices);
             return None;
         };
-        let placed = |&it: &Rarities| Rarities { morphs: [it.morphs[0] + morph_address, it.morphs[1]], ..it };
-        write(queue, &self.vertices[0], vertices.start, &mesh.positions);
-        write(queue, &self.vertices[1], vertices.start, &mesh.attributes);
-        self.vertices[2..]
-            .iter()
-            .zip(&mesh.extras)
-            .for_each(|(buffer, extra)| write(queue, buffer, vertices.start, extra));
-        if let Some(buffer) = self.vertices.get(2 + self.class.extras) {
-            write(queue, buffer, vertices.start, &mesh.rarities.iter().map(placed).collect::<Vec<_>>());
-        }
-        write(queue, &self.indices, indices.start, &mesh.indices);
-
         let shape = self.free_shapes.pop().unwrap_or(Shape(self.shapes.len() as u32));
         let base_vertex = vertices.start as i32;
         *grown_to(&mut self.shapes, shape.0, Default::default) = IndexedShape { indices, base_vertex };
-        *grown_to(&mut self.details, shape.0, || (0..0, Aabb::EMPTY)) = (vertices, mesh.bounds);
+        *grown_to(&mut self.details, shape.0, || (0..0, NO_BOUNDS)) = (vertices, mesh.bounds.unwrap_or(NO_BOUNDS));
         Some(shape)
     }
 
+    /// The vertices and the indices of a shape.
+    fn ranges(&self, shape: Shape) -> (Range<u32>, Range<u32>) {
+        (self.details[shape.0 as usize].0.clone(), self.shapes[shape.0 as usize].indices.clone())
+    }
+
+    /// The bounds of what is staged of a shape, and the transfers that take it to its place.
+    pub(crate) fn address(&self, shape: Shape, mesh: StagedMesh) -> Result<(Option<Aabb>, Vec<Transfer>), MeshError> {
+        let (vertices, indices) = self.ranges(shape);
+        if (mesh.class, mesh.vertices as usize, mesh.indices as usize) != (self.class, vertices.len(), indices.len()) {
+            return Err(MeshError::NotAlike);
+        }
+        let destination = |Spot { buffer, offset }| {
+            let (Stream(buffer, stride), first) = buffer
+                .map_or((&self.streams.indices, indices.start), |at| (&self.streams.vertices[at], vertices.start));
+            Destination::Bytes { buffer: buffer.clone(), offset: u64::from(first) * stride + offset }
+        };
+        Ok((mesh.bounds, mesh.loads.into_iter().map(|load| load.addressed(destination)).collect()))
+    }
+
+    pub(crate) fn note_arrival(&mut self, shape: Shape) {
+        let (vertices, indices) = self.ranges(shape);
+        self.written = (self.written.0.max(vertices.end), self.written.1.max(indices.end));
+    }
+
+    pub(crate) fn grow_bounds(&mut self, shape: Shape, more: Aabb) {
+        let bounds = &mut self.details[shape.0 as usize].1;
+        *bounds = if bounds.contains(&more) { *bounds } else { bounds.union(more) };
+    }
+
+    pub(crate) fn excerpt(&self, shape: Shape) -> Result<Excerpt, SceneError> {
+        let (class, mut streams) = (Class { is_posable: false, ..self.class }, self.streams.clone());
+        streams.vertices.truncate(class.buffers().len());
+        class.check_instancing().map(|()| Excerpt {
+            class,
+            streams,
+            ranges: self.ranges(shape),
+            bounds: self.bounds(shape),
+        })
+    }
+
     pub(crate) fn remove(&mut self, shape: Shape) {
-        free(&mut self.free_vertices, self.details[shape.0 as usize].0.clone());
-        free(&mut self.free_indices, self.shapes[shape.0 as usize].indices.clone());
+        let (vertices, indices) = self.ranges(shape);
+        free(&mut self.free_vertices, vertices);
+        free(&mut self.free_indices, indices);
         self.free_shapes.push(shape);
     }
 }
@@ -132,12 +209,7 @@ impl Renderable for MeshPage {
     }
 
     fn layout(&self) -> VertexLayout {
-        let topology = match self.class.topology {
-            Topology::Triangles => wgpu::PrimitiveTopology::TriangleList,
-            Topology::Lines => wgpu::PrimitiveTopology::LineList,
-            Topology::Points => wgpu::PrimitiveTopology::PointList,
-        };
-        VertexLayout { buffers: self.class.buffers(), topology, strip_index_format: None }
+        self.class.layout()
     }
 
     fn bounds(&self, shape: Shape) -> Aabb {
@@ -145,8 +217,7 @@ impl Renderable for MeshPage {
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
-        (1..).zip(&self.vertices).for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
-        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint32);
+        self.streams.bind(pass, 1, 0..self.written.0, 0..self.written.1);
     }
 
     fn draw(&self, run: &mut DrawRun<'_, '_>) {
@@ -154,17 +225,35 @@ impl Renderable for MeshPage {
     }
 }
 
+/// One mesh of a page, at rest, to be drawn apart from the others.
+pub(crate) struct Excerpt {
+    class: Class,
+    streams: Streams,
+    ranges: (Range<u32>, Range<u32>),
+    pub(super) bounds: Aabb,
+}
+
+impl Excerpt {
+    pub(super) fn layout(&self) -> VertexLayout {
+        self.class.layout()
+    }
+
+    pub(super) fn corners(&self) -> u32 {
+        self.ranges.1.len() as u32
+    }
+
+    pub(super) fn bind(&self, pass: &mut wgpu::RenderPass<'_>, first_slot: u32) {
+        self.streams.bind(pass, first_slot, self.ranges.0.clone(), self.ranges.1.clone());
+    }
+}
+
 // The allocator refuses empty ranges, which an empty mesh needs.
-fn allocate(allocator: &mut RangeAllocator<u32>, count: usize) -> Option<Range<u32>> {
-    if count == 0 { Some(0..0) } else { allocator.allocate_range(count as u32).ok() }
+fn allocate(allocator: &mut RangeAllocator<u32>, count: u32) -> Option<Range<u32>> {
+    if count == 0 { Some(0..0) } else { allocator.allocate_range(count).ok() }
 }
 
 fn free(allocator: &mut RangeAllocator<u32>, range: Range<u32>) {
     if !range.is_empty() {
         allocator.free_range(range);
     }
-}
-
-fn write<T: bytemuck::Pod>(queue: &wgpu::Queue, buffer: &wgpu::Buffer, first: u32, values: &[T]) {
-    queue.write_buffer(buffer, u64::from(first) * size_of::<T>() as u64, bytemuck::cast_slice(values));
 }

@@ -187,7 +187,8 @@ impl Renderable for Swarms {
             step_mode: wgpu::VertexStepMode::Instance,
             attributes: &wgpu::vertex_attr_array![1 => Float32x4, 2 => Uint32],
         };
-        VertexLayout { buffers: vec![CARDS], topology: wgpu::PrimitiveTopology::TriangleStrip, ..Default::default() }
+        let topology = wgpu::PrimitiveTopology::TriangleStrip;
+        VertexLayout { buffers: vec![CARDS], topology, has_items: true, ..Default::default() }
     }
 
     fn bounds(&self, shape: Shape) -> Aabb {
@@ -195,7 +196,15 @@ impl Renderable for Swarms {
     }
 
     fn streamed_bytes(&self, shape: Shape) -> Option<usize> {
-        Some(self.of(shape).map_or(0, |swarm| swarm.len() * (size_of::<Card>() + DrawRun::BYTES_PER_ITEM)))
+        Some(self.of(shape).map_or(0, |swarm| swarm.len() * size_of::<Card>()))
+    }
+
+    fn shift_origin(&mut self, offset: Vec3) -> bool {
+        for Swarm { emitter, particles, bounds, last_position, .. } in self.all.iter_mut().flatten() {
+            [&mut emitter.position, &mut bounds.center, last_position].into_iter().for_each(|it| *it -= offset);
+            particles.iter_mut().for_each(|particle| particle.place -= offset.extend(0.0));
+        }
+        true
     }
 
     fn draw(&self, run: &mut DrawRun<'_, '_>) {
@@ -204,7 +213,7 @@ impl Renderable for Swarms {
         thread_local!(static ORDER: RefCell<Order> = RefCell::default());
 
         for (shape, instances) in run.draws() {
-            let Some(Swarm { particles, emitter, .. }) = self.of(shape) else { continue };
+            let Some(Swarm { particles, emitter, .. }) = self.of(shape).filter(|it| it.len() > 0) else { continue };
             if emitter.blending == ParticleBlending::Additive {
                 run.stream(particles.iter().map(Particle::card));
             } else {
@@ -217,7 +226,7 @@ impl Renderable for Swarms {
                     run.stream(order.iter().map(|&(_, index)| particles[index as usize].card()));
                 });
             }
-            run.draw_items(0..4, instances, particles.len() as u32);
+            run.for_each_object(instances, |pass| pass.draw(0..4, 0..particles.len() as u32));
         }
     }
 }

@@ -31,8 +31,6 @@ pub(crate) struct RunSource<'a> {
     pub(crate) view_group: (&'a wgpu::BindGroup, u32),
     pub(crate) tables: &'a wgpu::BindGroup,
     pub(crate) instances: (&'a wgpu::Buffer, Range<u64>),
-    /// What that part of the buffer holds.
-    pub(crate) objects: &'a [u32],
     pub(crate) lens: &'a crate::view::Lens,
 }
 
@@ -106,7 +104,8 @@ impl<'a> PassRecorder<'a> {
         }
         pass.set_bind_group(layouts::VIEW_GROUP, source.view_group.0, &[source.view_group.1]);
         pass.set_bind_group(layouts::TABLES_GROUP, source.tables, &[]);
-        pass.set_vertex_buffer(0, source.instances.0.slice(source.instances.1.clone()));
+        let objects = source.instances.0.slice(source.instances.1.clone());
+        pass.set_vertex_buffer(0, objects);
 
         let mut previous: Option<DrawState<'_>> = None;
         for draws in source.draws.chunk_by(|a, b| a.state == b.state) {
@@ -124,11 +123,10 @@ impl<'a> PassRecorder<'a> {
             if previous.is_none_or(|previous| previous.renderable_handle != state.renderable_handle) {
                 state.renderable.bind(pass);
             }
-            let mut run =
-                DrawRun { pass, draws, indirect, lens: source.lens, objects: source.objects, has_drawn_items: false };
+            let mut run = DrawRun { pass, draws, indirect, lens: source.lens, objects, has_drawn_items: false };
             state.renderable.draw(&mut run);
             if run.has_drawn_items {
-                pass.set_vertex_buffer(0, source.instances.0.slice(source.instances.1.clone()));
+                pass.set_vertex_buffer(0, objects);
             }
             previous = Some(state);
         }

@@ -7,7 +7,7 @@ use glam::{UVec2, Vec4};
 use range_alloc::RangeAllocator;
 use wgpu::TextureUsages;
 
-use crate::{MeshError, gpu};
+use crate::{MeshError, Usage, gpu};
 
 /// As in `pose.wesl`. Each mesh takes whole rows.
 const WIDTH: u32 = 2048;
@@ -68,10 +68,17 @@ impl MorphPool {
         Ok(rows)
     }
 
-    pub(crate) fn remove(&mut self, rows: Range<u32>) {
-        if !rows.is_empty() {
-            self.free_rows.free_range(rows);
+    pub(crate) fn remove(&mut self, device: &wgpu::Device, rows: Range<u32>) {
+        self.free_rows.free_range(rows);
+        if self.usage().used == 0 && self.free_rows.initial_range().end > 1 {
+            *self = Self { has_moved: true, ..Self::new(device) };
         }
+    }
+
+    pub(crate) fn usage(&self) -> Usage {
+        let bytes = |rows: u32| u64::from(rows * WIDTH) * size_of::<Vec4>() as u64;
+        let rows = self.free_rows.initial_range().end;
+        Usage { used: bytes(rows - self.free_rows.total_available()), reserved: bytes(rows) }
     }
 
     /// The number of the first texel of `rows`.

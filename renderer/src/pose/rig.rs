@@ -2,6 +2,7 @@
 
 use glam::{Affine3A, Vec3, Vec3A};
 
+use crate::handle::grown_to;
 use crate::{Aabb, MeshData};
 
 /// What a mesh needs of a pose, and where its parts are.
@@ -16,7 +17,7 @@ pub(crate) struct Rig {
 
 impl Rig {
     pub(crate) fn of(mesh: &MeshData) -> Option<Self> {
-        if mesh.skin.is_empty() && mesh.morph_targets.is_empty() {
+        if !mesh.is_posable() {
             return None;
         }
         let (mut parts, mut rest) = (Vec::new(), None);
@@ -26,7 +27,7 @@ impl Rig {
         for (vertex, &position) in mesh.positions.iter().enumerate() {
             let influence = mesh.skin.get(vertex).copied().unwrap_or_default();
             for (joint, _) in influence.joints.into_iter().zip(influence.weights).filter(|&(_, weight)| weight > 0.0) {
-                include(crate::handle::grown_to(&mut parts, joint.into(), || None), position);
+                include(grown_to(&mut parts, joint.into(), || None), position);
             }
             if influence.weights.iter().all(|&weight| weight <= 0.0) {
                 include(&mut rest, position);
@@ -36,6 +37,24 @@ impl Rig {
         let offsets =
             mesh.morph_targets.iter().map(|target| Aabb::around(target.positions.iter().copied()).unwrap_or(POINT));
         Some(Self { parts: parts.into_iter().map(boxed).collect(), rest: boxed(rest), offsets: offsets.collect() })
+    }
+
+    /// One whose bounds hold those of all `meshes`. One that cannot be posed comes as its box.
+    pub(crate) fn around<'a>(meshes: impl Iterator<Item = Result<&'a Self, Aabb>>) -> Self {
+        let mut all = Self { parts: Vec::new(), rest: None, offsets: Vec::new() };
+        let include =
+            |own: &mut Option<Aabb>, more: Option<Aabb>| *own = own.iter().copied().chain(more).reduce(Aabb::union);
+        for mesh in meshes {
+            include(&mut all.rest, mesh.map_or_else(Some, |rig| rig.rest));
+            let Ok(Self { parts, offsets, .. }) = mesh else { continue };
+            (0..).zip(parts).for_each(|(joint, &part)| include(grown_to(&mut all.parts, joint, || None), part));
+            for (target, &more) in (0..).zip(offsets) {
+                // Some may lack the target, and so not move.
+                let own = grown_to(&mut all.offsets, target, || POINT);
+                *own = own.union(more);
+            }
+        }
+        all
     }
 
     /// How many joints and weights a pose must have.

@@ -53,7 +53,7 @@ impl Asking {
             sight: Sight { scene, view, frame: *frame, lens, queues, lights: &culled.lights, resources, inputs: &[] },
             own: state.as_mut().map_or(&mut nothing_kept, |state| &mut state.memory),
             shared: memory,
-            wishes: Wishes { standing: &mut views.standing, weight: *importance, made, nodes },
+            wishes: Wishes { standing: &mut views.standing, asker: index, weight: *importance, made, nodes },
             importance: 1.0,
         };
         for &(RequestingPair { batch, slot, bounds }, prominence) in &self.chosen {

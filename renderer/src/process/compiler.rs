@@ -4,13 +4,16 @@ use std::sync::Arc;
 
 use crate::gpu::{self, layouts};
 use crate::shader::{Bindings, Edits, Program};
-use crate::{DepthStencil, PipelineSpec, Shader, ShaderError, Variant};
+use crate::{DepthStencil, PipelineSpec, Shader, ShaderError, Variant, VertexLayout};
 
-const INSTANCE_BUFFER: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<u32>() as u64,
-    step_mode: wgpu::VertexStepMode::Instance,
-    attributes: &wgpu::vertex_attr_array![0 => Uint32],
-};
+/// With no stride, all the items of an object read its number.
+fn object_numbers(vertices: &VertexLayout) -> wgpu::VertexBufferLayout<'static> {
+    wgpu::VertexBufferLayout {
+        array_stride: if vertices.has_items { 0 } else { size_of::<u32>() as u64 },
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes: &wgpu::vertex_attr_array![0 => Uint32],
+    }
+}
 
 /// What a pipeline draws.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -78,7 +81,7 @@ impl Compiler {
         let mut program = Program::from_spec(spec, &self.edits);
         program.modules.push(("inputs", &inputs_module));
         program.features.extend(inputs.features().chain(variant.encodes_srgb.then(|| "ENCODES_SRGB".into())));
-        let optional = [(10, "POSABLE"), (13, "SECOND_UVS")].into_iter();
+        let optional = [(10, "POSABLE"), (13, "SECOND_UVS"), (14, "INSTANCED")].into_iter();
         program
             .features
             .extend(optional.filter(|&(location, _)| variant.vertices.supplies(location)).map(|(_, flag)| flag.into()));
@@ -105,7 +108,12 @@ impl Compiler {
                     own.as_ref(),
                 ],
                 module,
-                std::iter::once(&INSTANCE_BUFFER).chain(&variant.vertices.buffers).cloned().map(Some).collect(),
+                [object_numbers(&variant.vertices)]
+                    .iter()
+                    .chain(&variant.vertices.buffers)
+                    .cloned()
+                    .map(Some)
+                    .collect(),
             ),
             Subject::Screen => ([Some(view), None, None, None], &self.screen_triangle, Vec::new()),
         };

@@ -3,14 +3,12 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use renderq_culling::Frustum;
 
 use super::asking::Asking;
 use super::bakes::Bakes;
+use super::seeing::fill;
 use super::views::{Culled, FrameView, Setting, Views};
 use super::{FrameStats, ProcessSettings};
-use crate::batch::Tag;
-use crate::queue::QueueFiller;
 use crate::view::{Contents, Need, Standing};
 use crate::{FrameError, RenderQueue, Scene, Steps, View};
 
@@ -37,12 +35,18 @@ impl Waves<'_> {
         self.views.states.begin_frame();
         self.asking.begin_frame(scene);
         for (index, view) in listed.iter().enumerate() {
-            self.views.add([view.clone()], (1.0, 0), self.setting, self.bakes)?;
+            self.views.add([view.clone()], (1.0, None, 0), self.setting, self.bakes)?;
             self.views.standing.add_listed(&view.target, index);
         }
         self.views.redraw_overlapping();
         let (mut wave, mut nesting, mut budget) = (0..listed.len(), 0, self.limits.view_budget as usize);
         while !wave.is_empty() {
+            for index in wave.clone() {
+                if !matches!(self.views.all[index].need, None | Some(Need::Keep)) {
+                    self.views.lend_state(index, listed.len(), scene);
+                    self.views.appoint_judge(index, scene);
+                }
+            }
             self.cull(wave.clone());
             let first_request = self.views.standing.requests.len();
             nesting += 1;
@@ -51,7 +55,6 @@ impl Waves<'_> {
             for index in wave.clone() {
                 if self.views.all[index].is_drawn() {
                     self.check_steps(index)?;
-                    self.views.lend_state(index, listed.len(), scene);
                     self.asking.ask(self.views, index, self.setting);
                 }
             }
@@ -76,13 +79,13 @@ impl Waves<'_> {
         views.with_min_len(views_per_task).for_each(|((view, culled), index)| {
             view.need = view.need.map(|need| match need {
                 Need::Keep => need,
-                Need::DrawUnlessStill(drawn) if !scene.revisions.has_any_changed(drawn.revision) => Need::Keep,
+                Need::DrawUnlessStill(drawn) if is_surely_still(view, drawn, scene) => Need::Keep,
                 _ => {
                     let _span = tracing::info_span!("cull view", view = index).entered();
                     fill(culled, queues, view, scene);
                     match need {
                         Need::DrawUnlessStill(drawn) if is_still(culled, drawn, scene) => {
-                            view.view.refresh.confirm(scene.revisions.committed);
+                            view.view.refresh.confirm(culled.contents(scene));
                             Need::Keep
                         }
                         _ => Need::Draw,
@@ -110,7 +113,7 @@ impl Waves<'_> {
             let (request, start) = (&self.views.standing.requests[number], self.views.all.len());
             self.views.add(
                 unadded.by_ref().take(request.views.len()),
-                (request.importance, nesting),
+                (request.importance, Some(request.asker), nesting),
                 self.setting,
                 self.bakes,
             )?;
@@ -151,43 +154,21 @@ impl Waves<'_> {
         stats.pairs = views.order.iter().map(|&view| views.culled[view].pairs).sum();
         if views.all.first().is_some_and(FrameView::is_drawn) {
             stats.visible = views.culled[0].queues().iter().map(|queue| queue.visible).sum();
+            stats.occluders = views.culled[0].occluders;
             stats.visible_lights = views.culled[0].lights.len();
         }
     }
 }
 
-fn fill(culled: &mut Culled, queues: usize, FrameView { view, lens, baked, .. }: &FrameView, scene: &Scene) {
-    culled.requests.clear();
-    culled.nodes.clear();
-    culled.lights.clear();
-    culled.filled = if view.steps == Steps::NONE { 0 } else { queues };
-    culled.queues.resize_with(culled.queues.len().max(culled.filled), RenderQueue::default);
-    let Culled { queues, filled, lights, scratch, .. } = culled;
-    let queues = &mut queues[..*filled];
-    queues.iter_mut().for_each(RenderQueue::clear);
-
-    let filler = QueueFiller {
-        batches: &scene.batches,
-        steps: Steps(view.steps.0 & baked.live_steps.0),
-        hiding_bit: if view.sees_casters { Tag::NO_SHADOW } else { Tag::SHADOW_ONLY },
-        eye: lens.eye,
-        depth_axis: lens.depth_axis,
-    };
-    let frustum = Frustum::relative_to(lens.eye, lens.cropped(view.region, view.target.size()));
-    if !queues.is_empty() {
-        let culler = view.culler.as_deref().unwrap_or(&frustum);
-        scene.graph.walk(culler, view.layers, scratch, queues, |queue, cluster| filler.fill(queue, cluster));
-    }
-    if view.is_shaded() && !scene.lights.graph.is_empty() {
-        // Not with the view's own culler: a light that it rejects may still reach what it accepts.
-        scene.lights.graph.walk(&frustum, view.layers, scratch, std::slice::from_mut(lights), |lights, cluster| {
-            lights.extend(cluster.ids().map(|id| id.0));
-        });
-    }
-    culled.pairs = queues.iter().map(RenderQueue::total_pairs).sum();
+/// Without culling again.
+fn is_surely_still(view: &FrameView, drawn: Contents, scene: &Scene) -> bool {
+    !scene.revisions.has_any_changed(drawn.revision)
+        && drawn.choices.map(|it| it.criteria) == view.judge.criteria(scene)
 }
 
 fn is_still(culled: &Culled, drawn: Contents, scene: &Scene) -> bool {
     let mut objects = culled.queues().iter().flat_map(RenderQueue::slots);
-    culled.pairs == drawn.pairs && !objects.any(|slots| scene.have_changed(slots, drawn.revision))
+    culled.pairs == drawn.pairs
+        && culled.choices.map(|it| it.digest) == drawn.choices.map(|it| it.digest)
+        && !objects.any(|slots| scene.have_changed(slots, drawn.revision))
 }

@@ -1,9 +1,12 @@
 //! Answers why an object is not in a picture.
 
-use renderq_culling::{Frustum, FrustumPlane, ItemId};
+use renderq_culling::{Both, Culler, Frustum, FrustumPlane, ItemId};
 
 use super::RenderingProcess;
 use super::keys::Occasion;
+use super::seeing::draw_occluders;
+use crate::batch::Tag;
+use crate::view::Judge;
 use crate::{Casting, FrameError, Layers, ObjectHandle, RenderingStep, Scene, View};
 
 /// Why a view does not draw an object.
@@ -19,19 +22,28 @@ pub enum NotDrawn {
     Casting(Casting),
     #[error("no frame has been drawn since it was inserted")]
     TooNew,
+    #[error("it is held back until its data and pipelines are ready")]
+    NotResident,
     #[error("it has no size: its mesh is empty, or its scale is zero")]
     NoSize,
     #[error("it is outside the view's {0} plane")]
     Outside(FrustumPlane),
     #[error("the view's own culler rejects it")]
     Culled,
+    #[error("it is beyond the view's draw distance")]
+    TooFar,
+    #[error("it appears smaller than the view's smallest size, or than its last level of detail")]
+    TooSmall,
+    #[error("occluders hide it")]
+    Occluded,
     #[error("none of its effects is drawn by a pass that runs in this view; they are in steps {0:?}")]
     NoEffect(Vec<RenderingStep>),
 }
 
 impl RenderingProcess {
     /// Why `view` does not draw `object`, or `None` if it does. It goes by where the object was in the
-    /// last frame. An object that is drawn may still face away, or be behind another.
+    /// last frame. An object that is drawn may still face away, or be behind another. Levels of detail are
+    /// chosen as in a first frame.
     ///
     /// ```
     /// use renderq_renderer::{culling::FrustumPlane, glam::*, *};
@@ -62,6 +74,7 @@ impl RenderingProcess {
                 Some(NotDrawn::OtherLayers { object: facts.layers, view: view.layers })
             }
             _ if facts.casting == unseen => Some(NotDrawn::Casting(unseen)),
+            _ if !scene.is_resident(object) => Some(NotDrawn::NotResident),
             (None, _) => Some(NotDrawn::TooNew),
             (Some(item), _) if item.bounds.half_size == glam::Vec3::ZERO => Some(NotDrawn::NoSize),
             (Some(item), Some(culler)) => (!culler.sees(&item.bounds)).then_some(NotDrawn::Culled),
@@ -69,9 +82,23 @@ impl RenderingProcess {
         };
         let (None, Some(item)) = (&reason, item) else { return Ok(reason) };
 
+        let judge = Judge::new(&lens, view.detail, Default::default());
+        let (own, reach) = (view.culler.as_deref().unwrap_or(&frustum), judge.reach());
+        let tag = judge.choose(scene, Tag(item.tag), item.id.0, item.bounds.center);
+        let Some(tag) = tag.filter(|_| reach.is_none_or(|reach| reach.sees(&item.bounds))) else {
+            let is_near = item.bounds.distance_squared(lens.eye) <= view.detail.draw_distance.powi(2);
+            return Ok(Some(if is_near { NotDrawn::TooSmall } else { NotDrawn::TooFar }));
+        };
+        let (mut occlusion, culler) = (None, Both(own, reach.as_ref().map_or(own, |reach| reach)));
+        draw_occluders(&mut occlusion, &culler, (view, &lens, &judge), view.steps, scene);
+        if !item.shows_through && occlusion.is_some_and(|occlusion| !occlusion.sees(&item.bounds)) {
+            return Ok(Some(NotDrawn::Occluded));
+        }
+
         let bake = self.bakes.for_view(view, &self.recipe, scene)?;
-        let layout = scene.geometries.renderable(scene.geometries.source(facts.geometry.index()).renderable).layout();
-        let batches = || scene.batches.chain(crate::batch::Tag(item.tag)).map(|(_, batch)| batch);
+        let layout =
+            scene.geometries.renderable(scene.geometries.source(scene.batches.geometry(tag)).renderable).layout();
+        let batches = || scene.batches.chain(tag).map(|(_, batch)| batch);
         let is_drawn = self.bakes[bake].baked.passes.iter().any(|pass| {
             let occasion = Occasion::new(scene, pass, view, lens.mirrored);
             batches()

@@ -204,6 +204,13 @@ impl KeyTable {
         self.entries.states[state.0 as usize].pipeline
     }
 
+    /// That of a batch with this number, if the pass draws it.
+    pub(super) fn pipeline_for(&self, number: u32, batch: &Batch) -> Option<PipelineId> {
+        self.occasion.setup.visit.as_ref().filter(|visit| visit.step == batch.step)?;
+        let key = self.entries.of_batch[number as usize];
+        (key != DrawKeys::DECLINED).then(|| self.pipeline(self.entries.keys[key as usize].state))
+    }
+
     #[inline]
     pub(super) fn changes_with_time(&self, state: StateId) -> bool {
         self.entries.states[state.0 as usize].changes_with_time

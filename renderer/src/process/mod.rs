@@ -11,6 +11,7 @@ mod pipelines;
 mod record;
 mod render_pass;
 mod schedule;
+mod seeing;
 mod settings;
 mod sorting;
 mod stages;

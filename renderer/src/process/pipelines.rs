@@ -80,6 +80,22 @@ impl Pipelines {
         }
     }
 
+    /// Whether it has been compiled, or has failed.
+    pub(super) fn is_settled(&self, id: PipelineId) -> bool {
+        matches!(self.known[id.0 as usize], Status::Done(_))
+    }
+
+    /// Takes up what has been compiled in the background.
+    pub(super) fn take_deliveries(&mut self) {
+        for (id, compiled, edits) in self.deliveries.1.try_iter() {
+            let status = &mut self.known[id.0 as usize];
+            if matches!(status, Status::InBackground) {
+                *status =
+                    if Arc::ptr_eq(&edits, &self.compiler.edits) { Status::Done(compiled) } else { Status::Numbered };
+            }
+        }
+    }
+
     /// Notes that this frame draws with `id`.
     #[inline]
     pub(super) fn want(&mut self, id: PipelineId) {
@@ -96,17 +112,11 @@ impl Pipelines {
         may_skip: bool,
         progress: &(dyn Fn(usize, usize) + Sync),
     ) -> Result<usize, ShaderError> {
-        for (id, compiled, edits) in self.deliveries.1.try_iter() {
-            let status = &mut self.known[id.0 as usize];
-            if matches!(status, Status::InBackground) {
-                *status =
-                    if Arc::ptr_eq(&edits, &self.compiler.edits) { Status::Done(compiled) } else { Status::Numbered };
-            }
-        }
+        self.take_deliveries();
         if self.wanted.is_empty() {
             return Ok(0);
         }
-        let missing = self.wanted.iter().filter(|id| !matches!(self.known[id.0 as usize], Status::Done(_)));
+        let missing = self.wanted.iter().filter(|id| !self.is_settled(**id));
         let (later, now): (Vec<_>, Vec<_>) =
             missing.partition(|&&id| may_skip && self.key(id).subject != Subject::Screen);
         self.start_in_background(later);
@@ -135,7 +145,7 @@ impl Pipelines {
     }
 
     /// On a thread of its own, because a frame waits for whatever the pool's workers are doing.
-    fn start_in_background(&mut self, mut ids: Vec<PipelineId>) {
+    pub(super) fn start_in_background(&mut self, mut ids: Vec<PipelineId>) {
         ids.retain(|id| {
             matches!(std::mem::replace(&mut self.known[id.0 as usize], Status::InBackground), Status::Numbered)
         });

@@ -148,7 +148,7 @@ impl Recorder {
                 write_constants(baked, resources, &mut self.constants)?;
                 staging.send(uploads, &self.constants, &bake.constants);
             }
-            let now = Moment { lens: *lens, size: view.target.size(), time };
+            let now = Moment { lens: *lens, origin: setting.scene.origin(), size: view.target.size(), time };
             let (fittings, supplies, owners, previous) = match state {
                 Some(state) => {
                     state.supplies.upload((baked, resources), &self.device, staging, uploads)?;

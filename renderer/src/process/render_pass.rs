@@ -113,7 +113,6 @@ impl Job<'_> {
                 draws: &list.sorted.draws[piece.draws.clone()],
                 state_of: &state_of,
                 view_group,
-                objects: &list.sorted.instances,
                 lens: &views.all[list.view].lens,
                 tables: &setting.scene.tables,
                 instances: (self.data, piece.instances.start as u64..piece.instances.end as u64),

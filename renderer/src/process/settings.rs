@@ -34,7 +34,7 @@ impl Default for ProcessSettings {
             view_depth: 2,
             view_budget: 1024,
             times_passes: false,
-            missing_pipelines: MissingPipelines::Wait,
+            missing_pipelines: MissingPipelines::HoldBackStreamed,
             shader_reload: Some(Duration::from_millis(250)),
         }
     }
@@ -45,6 +45,9 @@ impl Default for ProcessSettings {
 pub enum MissingPipelines {
     /// It waits for them, so that it is complete.
     Wait,
+    /// The same, but an object from a [`SceneEditor`](crate::SceneEditor) does not appear until a thread has
+    /// compiled them. That is the default.
+    HoldBackStreamed,
     /// It leaves them out while a thread compiles them, and lists them in
     /// [`FrameStats::skipped`](crate::FrameStats::skipped). It still waits for screen effects.
     Skip,

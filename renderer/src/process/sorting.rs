@@ -11,6 +11,7 @@ use super::keys::{KeyTable, Occasion};
 use super::pipelines::{PipelineId, Pipelines};
 use super::views::Views;
 use super::{DrawnObject, FrameStats, PassStats, Skipped};
+use crate::batch::Tag;
 use crate::gpu::IndirectWriter;
 use crate::recipe::bake::Baked;
 use crate::sort::{Draw, DrawList};
@@ -74,6 +75,17 @@ impl Lists {
         let tables = self.tables.iter().filter(|table| table.idle_frames == 0);
         tables.flat_map(KeyTable::pipelines).any(|used| used == pipeline)
             || self.screens.values().any(|&screen| screen == (pipeline, 0))
+    }
+
+    pub(super) fn update_tables(&mut self, scene: &Scene, pipelines: &mut Pipelines) {
+        self.tables.iter_mut().filter(|it| it.occasion.scene == scene.id).for_each(|it| it.update(scene, pipelines));
+    }
+
+    /// What the passes of recent frames would draw an object with, if their tables are up to date.
+    pub(super) fn pipelines_for(&self, scene: &Scene, tag: Tag) -> impl Iterator<Item = PipelineId> {
+        let tables = self.tables.iter().filter(|table| table.occasion.scene == scene.id);
+        tables
+            .flat_map(move |table| scene.batches.all_of(tag).filter_map(|(number, it)| table.pipeline_for(number, it)))
     }
 
     pub(super) fn all(&self) -> &[List] {

@@ -7,7 +7,6 @@ use super::record::Frame;
 use super::views::{FrameView, Setting};
 use super::{FrameStats, MissingPipelines, RenderingProcess, StageTimes};
 use crate::gpu::{Receipt, Upload};
-use crate::view::Contents;
 use crate::{FrameError, Scene, View};
 
 impl RenderingProcess {
@@ -59,7 +58,8 @@ impl RenderingProcess {
         views: &[View],
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<Receipt, FrameError> {
-        self.stats.commit = scene.commit();
+        self.stats.commit = scene.begin_frame();
+        self.admit_streamed(scene);
         // The recipes are baked now, since they decide what the scene has to upload.
         self.bakes.begin_frame(&self.recipe, scene);
         views.iter().try_for_each(|view| self.bakes.for_view(view, &self.recipe, scene).map(drop))?;
@@ -70,11 +70,34 @@ impl RenderingProcess {
             staging: &mut self.staging,
             scatter: &self.scatter,
             bytes: 0,
+            asset_bytes: 0,
             reallocated: false,
         };
         scene.synchronize(&mut upload, self.bakes.need_previous_transforms().then_some(self.reader));
-        self.stats.uploaded_bytes = upload.bytes;
+        (self.stats.uploaded_bytes, self.stats.asset_bytes) = (upload.bytes, upload.asset_bytes);
         Ok(upload.receipt)
+    }
+
+    /// It goes by the passes of recent frames, so the first frame holds nothing back for its pipelines.
+    fn admit_streamed(&mut self, scene: &mut Scene) {
+        if !scene.has_applicants() {
+            return;
+        } else if self.settings.missing_pipelines == MissingPipelines::Wait {
+            return scene.admit(|_, _| true);
+        }
+        let Self { lists, pipelines, .. } = self;
+        pipelines.take_deliveries();
+        lists.update_tables(scene, pipelines);
+        let (mut missing, mut last) = (Vec::new(), None);
+        scene.admit(|scene, tag| match last {
+            Some((known, verdict)) if known == tag => verdict,
+            _ => {
+                let before = missing.len();
+                missing.extend(lists.pipelines_for(scene, tag).filter(|&it| !pipelines.is_settled(it)));
+                last.insert((tag, missing.len() == before)).1
+            }
+        });
+        pipelines.start_in_background(missing);
     }
 
     fn cull(&mut self, scene: &Scene, listed: &[View]) -> Result<(), FrameError> {
@@ -123,8 +146,7 @@ impl RenderingProcess {
                 view.refresh.invalidate();
             } else {
                 let is_steady = lists.iter().all(|list| !list.runs.change_with_time);
-                let contents =
-                    is_steady.then_some(Contents { revision: scene.revisions.committed, pairs: culled.pairs });
+                let contents = is_steady.then(|| culled.contents(scene));
                 view.refresh.note_drawn((view, lens), setting.circumstances(view, *nesting), contents, receipt);
             }
         }

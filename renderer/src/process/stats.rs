@@ -32,6 +32,8 @@ pub struct FrameStats {
     pub commit: CommitReport,
     /// Objects that the first view sees.
     pub visible: usize,
+    /// Occluders that were drawn for it.
+    pub occluders: usize,
     /// Lights that reach into it.
     pub visible_lights: usize,
     /// Views drawn, requested ones included.
@@ -54,6 +56,8 @@ pub struct FrameStats {
     pub command_buffers: usize,
     /// The size of the object and material rows uploaded.
     pub uploaded_bytes: usize,
+    /// The size of the meshes, textures and instance sets uploaded.
+    pub asset_bytes: usize,
     /// Pipelines that the frame had to wait for.
     pub pipelines_compiled: usize,
     /// What was left out because its pipeline was [not ready](crate::MissingPipelines::Skip).

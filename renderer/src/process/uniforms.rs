@@ -1,6 +1,6 @@
 //! A view as shaders read it.
 
-use glam::{Mat4, UVec2, Vec3, Vec4};
+use glam::{DVec3, Mat4, UVec2, Vec3, Vec4};
 
 use crate::recipe::bake::UNIFORM_ALIGNMENT;
 use crate::view::Lens;
@@ -10,6 +10,8 @@ use crate::{Lighting, View, ViewOutput};
 #[derive(Clone, Copy)]
 pub(super) struct Moment {
     pub(super) lens: Lens,
+    /// The scene's.
+    pub(super) origin: DVec3,
     pub(super) size: UVec2,
     pub(super) time: f32,
 }
@@ -35,6 +37,7 @@ pub(super) struct ViewUniforms {
     is_overlay: u32,
     clip_plane: Vec4,
     parameters: Vec4,
+    origin: Vec4,
     size: Vec4,
 }
 
@@ -45,11 +48,12 @@ impl ViewUniforms {
     pub(super) fn new(view: &View, now: Moment, previous: Option<Moment>, lighting: Lighting) -> Self {
         let (lens, before) = (now.lens, previous.unwrap_or(now));
         // A resize changes the projection, but nothing has moved.
-        let earlier = if before.size == now.size { before.lens } else { lens };
+        let earlier = if before.size == now.size { before } else { now };
+        let travel = (now.origin - earlier.origin) + (lens.eye.as_dvec3() - earlier.lens.eye.as_dvec3());
         Self {
             clip_from_relative: lens.clip_from_relative,
             relative_from_clip: lens.clip_from_relative.as_dmat4().inverse().as_mat4(),
-            previous_clip_from_relative: earlier.clip_from_relative * Mat4::from_translation(lens.eye - earlier.eye),
+            previous_clip_from_relative: earlier.lens.clip_from_relative * Mat4::from_translation(travel.as_vec3()),
             eye: lens.eye,
             exposure: view.exposure,
             parallel_to_eye: lens.parallel_to_eye.unwrap_or_default(),
@@ -64,6 +68,7 @@ impl ViewUniforms {
             is_overlay: (view.output == ViewOutput::Overlay).into(),
             clip_plane: lens.clip_plane.unwrap_or_default(),
             parameters: view.parameters,
+            origin: now.origin.as_vec3().extend(0.0),
             size: view.target.size().as_vec2().extend(0.0).extend(0.0),
         }
     }

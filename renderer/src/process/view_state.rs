@@ -7,7 +7,7 @@ use super::supplies::Supplies;
 use super::uniforms::Moment;
 use super::views::{FrameView, Views};
 use crate::handle::{SceneId, unique_number};
-use crate::view::IDLE_FRAMES;
+use crate::view::{Chosen, IDLE_FRAMES, Judge};
 use crate::{Memory, Scene, Target, ViewOutput};
 
 /// What makes a view the same one as in an earlier frame.
@@ -28,6 +28,7 @@ pub(super) struct ViewState {
     /// That of the view beneath an overlay, and otherwise its own.
     pub(super) number_beneath: u64,
     pub(super) previous: Option<Moment>,
+    chosen: Chosen,
     pub(super) memory: Memory,
     pub(super) supplies: Supplies,
     pub(super) fittings: Fittings,
@@ -54,7 +55,7 @@ impl ViewStates {
 
     fn take(&mut self, identity: (SceneId, Identity)) -> Box<ViewState> {
         self.0.remove(&identity).unwrap_or_else(|| {
-            let (number, (previous, memory, supplies, fittings)) = (unique_number(), Default::default());
+            let (number, (previous, chosen, memory, supplies, fittings)) = (unique_number(), Default::default());
             let number_beneath = number;
             Box::new(ViewState {
                 identity,
@@ -62,6 +63,7 @@ impl ViewStates {
                 number,
                 number_beneath,
                 previous,
+                chosen,
                 memory,
                 supplies,
                 fittings,
@@ -71,6 +73,21 @@ impl ViewStates {
 }
 
 impl Views {
+    /// Gives a view its judge. One of casters shares that of the view which it serves.
+    pub(super) fn appoint_judge(&mut self, index: usize, scene: &Scene) {
+        let (earlier, [FrameView { view, lens, asker, state, judge, .. }, ..]) = self.all.split_at_mut(index) else {
+            return;
+        };
+        *judge = match (asker.filter(|_| view.sees_casters), state) {
+            (Some(asker), _) => earlier[asker].judge.clone(),
+            (None, None) => Judge::new(lens, view.detail, Chosen::default()),
+            (None, Some(state)) => {
+                state.chosen.cover(if view.is_shaded() { scene.objects.slots_with_levels() } else { 0 });
+                Judge::new(lens, view.detail, state.chosen.clone())
+            }
+        };
+    }
+
     /// Gives a view its state, unless it is like a shadow map and has nothing to keep.
     pub(super) fn lend_state(&mut self, index: usize, listed: usize, scene: &Scene) {
         let (earlier, [FrameView { view, baked, state: place, .. }, ..]) = self.all.split_at_mut(index) else { return };

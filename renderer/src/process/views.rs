@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use renderq_culling::WalkScratch;
+use renderq_culling::{Occlusion, WalkScratch};
 
 use super::bakes::{BakeId, Bakes};
 use super::view_state::{ViewState, ViewStates};
 use crate::recipe::Edition;
 use crate::recipe::bake::Baked;
-use crate::view::{Circumstances, Lens, Need, Standing};
+use crate::view::{Choices, Circumstances, Contents, Judge, Lens, Need, Standing};
 use crate::{FrameError, Recipe, RenderQueue, Scene, View, ViewOutput};
 
 /// What all the views of a frame are drawn from.
@@ -29,7 +29,7 @@ impl<'a> Setting<'a> {
         // A probe is not drawn again for each process that sees it.
         let recipe = (view.recipe.is_some() || !view.is_shaded()).then(|| self.recipe_of(view).editions());
         let nesting = if view.is_shaded() { nesting } else { 0 };
-        Circumstances { scene: self.scene.id, recipe, shaders: self.shaders, nesting }
+        Circumstances { scene: self.scene.id, origin: self.scene.origin(), recipe, shaders: self.shaders, nesting }
     }
 }
 
@@ -41,6 +41,9 @@ pub(super) struct FrameView {
     /// `None` if it was refused, or has no pixels.
     pub(super) need: Option<Need>,
     pub(super) importance: f32,
+    /// The view to which it matters most, if it was requested.
+    pub(super) asker: Option<usize>,
+    pub(super) judge: Judge,
     /// How many requests lie between it and one of the caller's views.
     pub(super) nesting: u32,
     /// Its place among the views that are drawn.
@@ -63,6 +66,9 @@ pub(super) struct Culled {
     pub(super) filled: usize,
     pub(super) pairs: usize,
     pub(super) lights: Vec<u32>,
+    pub(super) choices: Option<Choices>,
+    pub(super) occluders: usize,
+    pub(super) occlusion: Option<Box<Occlusion>>,
     pub(super) scratch: WalkScratch,
     /// The requests that it has made, and the nodes that it has asked to run.
     pub(super) requests: Vec<usize>,
@@ -72,6 +78,10 @@ pub(super) struct Culled {
 impl Culled {
     pub(super) fn queues(&self) -> &[RenderQueue] {
         &self.queues[..self.filled]
+    }
+
+    pub(super) fn contents(&self, scene: &Scene) -> Contents {
+        Contents { revision: scene.revisions.committed, pairs: self.pairs, choices: self.choices }
     }
 }
 
@@ -102,7 +112,7 @@ impl Views {
     pub(super) fn add(
         &mut self,
         views: impl IntoIterator<Item = View>,
-        (importance, nesting): (f32, u32),
+        (importance, asker, nesting): (f32, Option<usize>, u32),
         setting: Setting<'_>,
         bakes: &mut Bakes,
     ) -> Result<(), FrameError> {
@@ -116,7 +126,8 @@ impl Views {
                 .then(|| view.refresh.need(&view, &lens, setting.circumstances(&view, nesting), is_any_drawn));
             is_any_drawn |= !matches!(need, None | Some(Need::Keep));
             let baked = bakes[bake].baked.clone();
-            self.all.push(FrameView { view, lens, bake, baked, need, importance, nesting, turn: 0, state: None });
+            let (judge, turn, state) = Default::default();
+            self.all.push(FrameView { view, lens, bake, baked, need, importance, asker, judge, nesting, turn, state });
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 use parking_lot::Mutex;
 
 use super::Reflecting;
@@ -63,7 +63,9 @@ pub struct Probe {
 }
 
 struct ProbeViews {
-    descriptor: Mutex<ProbeDescriptor>,
+    descriptor: ProbeDescriptor,
+    /// As [`Scene::origin`] is given.
+    position: Mutex<DVec3>,
     faces: [(Target, Refresh); 6],
     filter: EnvironmentFilter,
 }
@@ -82,7 +84,8 @@ impl Probe {
             ProbeRefresh::FacePerFrame => Refresh::in_turn(face as u32, 6),
         };
         let views = Arc::new(ProbeViews {
-            descriptor: Mutex::new(*descriptor),
+            descriptor: *descriptor,
+            position: Mutex::new(scene.origin() + descriptor.position.as_dvec3()),
             faces: std::array::from_fn(|face| (targets[face].clone(), refresh(face))),
             filter: EnvironmentFilter::new(scene.device(), &map, 2 * descriptor.size),
         });
@@ -100,11 +103,11 @@ impl Probe {
     }
 
     /// Makes it look from another point.
-    pub fn move_to(&self, position: Vec3) -> Result<(), SceneError> {
+    pub fn move_to(&self, scene: &Scene, position: Vec3) -> Result<(), SceneError> {
         check_range("probe", position.as_ref())?;
-        let mut descriptor = self.views.descriptor.lock();
-        if std::mem::replace(&mut descriptor.position, position) != position && descriptor.refresh == ProbeRefresh::Once
-        {
+        let position = scene.origin() + position.as_dvec3();
+        let has_moved = std::mem::replace(&mut *self.views.position.lock(), position) != position;
+        if has_moved && self.views.descriptor.refresh == ProbeRefresh::Once {
             self.invalidate();
         }
         Ok(())
@@ -135,8 +138,9 @@ impl Effect for ProbeViews {
     }
 
     fn request_views(&self, _: &Requester, requests: &mut ViewRequests<'_>) {
-        let (ProbeDescriptor { position, near, layers, .. }, background) =
-            (*self.descriptor.lock(), requests.sight.view.background);
+        let (ProbeDescriptor { near, layers, .. }, &View { background, detail, .. }) =
+            (self.descriptor, requests.sight.view);
+        let position = (*self.position.lock() - requests.sight.scene.origin()).as_vec3();
         let face = |(camera, (target, refresh)): (Camera, &(Target, Refresh))| View {
             output: ViewOutput::Light,
             refresh: refresh.clone(),
@@ -144,6 +148,7 @@ impl Effect for ProbeViews {
             steps: Steps::ALL.without(RenderingStep::PostProcess),
             layers,
             background,
+            detail,
             ..View::new(camera, target.clone())
         };
         let faces = Camera::cube_faces(position, near).into_iter().zip(&self.faces).map(face);

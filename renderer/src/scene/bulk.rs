@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use glam::Affine3A;
 use renderq_culling::for_each_selected;
 
-use super::objects::TransformRow;
+use super::rows::TransformRow;
 use super::{Object, Scene};
 use crate::sort::RadixSort;
 use crate::{BulkError, ObjectHandle, SceneError};

@@ -1,7 +1,6 @@
 //! Brings the graph and the device's tables up to date with what was edited.
 
-use arrayvec::ArrayVec;
-use glam::Affine3A;
+use glam::Vec3;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use renderq_culling::{Item, ItemId, SpatialGraph};
@@ -9,30 +8,27 @@ use renderq_culling::{Item, ItemId, SpatialGraph};
 use super::Scene;
 use super::geometry::Geometries;
 use super::materials::Materials;
-use super::objects::{MaterialChoice, Objects, Outline, Record, TransformRow, mirrors};
+use super::objects::{Objects, Record};
+use super::places::Places;
 use super::poses::Poses;
+use super::revisions::Revisions;
 use crate::gpu::{self, DirtySet, Reader, RowGroup, Upload};
-use crate::{Aabb, ObjectHandle, SceneError};
 
 /// The changed objects that are worth waking another thread for.
 const OBJECTS_PER_TASK: usize = 4096;
 
-/// What became of the queued edits.
-#[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub struct CommitReport {
-    /// How many were applied.
-    pub applied: usize,
-    /// Why each of the others was refused, in order.
-    pub refused: Vec<SceneError>,
-}
-
-/// Objects that the graph has yet to hear of.
+/// What the graph and the device have yet to hear of.
 #[derive(Default)]
 pub(super) struct Changes {
     pub(super) arrived: DirtySet,
-    /// Their transforms or bounds changed.
+    /// Objects whose transforms or bounds changed.
     pub(super) moved: DirtySet,
+    /// Rows of transforms that only the device has yet to hear of.
+    pub(super) new_rows: DirtySet,
+    pub(super) changed_rows: DirtySet,
+    /// The rows from which so much has been subtracted, as the origin moved.
+    pub(super) shifted: DirtySet,
+    pub(super) shift: Vec3,
     arrived_groups: Vec<RowGroup>,
     moved_groups: Vec<RowGroup>,
     arrived_ids: Vec<ItemId>,
@@ -48,44 +44,55 @@ impl Changes {
         self.moved.remove(slot);
     }
 
-    /// Turns the sets into lists. Moved rows are marked for upload here, a group at a time.
-    fn list(&mut self, poses: &mut Poses, transforms_to_upload: &mut DirtySet) {
-        let drain = |set: &mut DirtySet, groups: &mut Vec<RowGroup>, ids: &mut Vec<ItemId>| {
-            groups.clear();
-            set.drain(|group| groups.push(group));
+    /// Turns the sets of objects into lists, and adds them to the rows for the device.
+    fn list_objects(&mut self, revisions: &mut Revisions) {
+        let drain = |set: &mut DirtySet, rows: &mut DirtySet, ids: &mut Vec<ItemId>| {
             ids.clear();
-            groups.iter().for_each(|group| group.append_rows(ids, ItemId));
+            set.drain(|group| {
+                rows.insert_group(group);
+                group.append_rows(ids, ItemId);
+            });
         };
-        drain(&mut self.arrived, &mut self.arrived_groups, &mut self.arrived_ids);
+        drain(&mut self.arrived, &mut self.new_rows, &mut self.arrived_ids);
         self.arrived_ids.iter().for_each(|id| self.moved.remove(id.0));
-        drain(&mut self.moved, &mut self.moved_groups, &mut self.moved_ids);
-        poses.arrived.drain(|group| self.arrived_groups.push(group));
-        poses.changed.drain(|group| self.moved_groups.push(group));
-        self.moved_groups.iter().for_each(|&group| transforms_to_upload.insert_group(group));
+        drain(&mut self.moved, &mut self.changed_rows, &mut self.moved_ids);
+        revisions.touch_objects(self.arrived_ids.iter().map(|id| id.0));
+        revisions.touch_objects(self.moved_ids.iter().map(|id| id.0));
     }
 
-    fn refit(&mut self, graph: &mut SpatialGraph, places: Places<'_>, records: &[Record]) {
+    /// Marks the changed transforms for upload, after their previous values have been seen to.
+    fn list_rows(&mut self, objects: &mut Objects, motion_reader: Option<Reader>, upload: &mut Upload<'_>) {
+        let (mut shifted, mirror) = (Vec::new(), &mut objects.transforms.mirror);
+        self.shifted.drain(|group| shifted.push(group));
+        shifted.iter().for_each(|&group| self.changed_rows.insert_group(group));
+        for (rows, groups) in
+            [(&mut self.new_rows, &mut self.arrived_groups), (&mut self.changed_rows, &mut self.moved_groups)]
+        {
+            groups.clear();
+            rows.drain(|group| groups.push(group));
+        }
+        self.moved_groups.iter().for_each(|&group| mirror.dirty.insert_group(group));
+        objects.previous_transforms.catch_up(&mirror.buffer, &self.moved_groups, motion_reader, upload);
+        objects.previous_transforms.shift(&mirror.buffer, &shifted, std::mem::take(&mut self.shift), upload);
+    }
+
+    fn refit(
+        &mut self,
+        graph: &mut SpatialGraph,
+        places: Places<'_>,
+        records: &[Record],
+        shows_through: impl Fn(u32) -> bool + Sync,
+    ) {
         let _span = tracing::info_span!("refit").entered();
-        let fetch = |ItemId(slot)| (places.transforms[slot as usize], places.outlines[slot as usize]);
-        let bounds_of = |ItemId(slot), (transform, outline): &(TransformRow, Outline)| {
-            let transform = transform.unpack();
-            if mirrors(&transform) != outline.is_mirrored() {
-                note_flip(&self.flipped, slot);
-            }
-            places.bounds(slot, *outline, &transform)
-        };
-        let fill = |ids: &[ItemId], bounds: &mut [Aabb]| {
-            let fetched: ArrayVec<_, { SpatialGraph::GROUP }> = ids.iter().map(|&id| fetch(id)).collect();
-            ids.iter().zip(&fetched).zip(bounds).for_each(|((&id, fetched), bounds)| *bounds = bounds_of(id, fetched));
-        };
+        let flipped = |slot| note_flip(&self.flipped, slot);
         let item = |&id: &ItemId| {
-            let record = &records[id.0 as usize];
-            Item { id, bounds: bounds_of(id, &fetch(id)), layers: record.seen_on(), tag: record.graph_tag() }
+            let (record, bounds) = (&records[id.0 as usize], places.refit(id.0, &places.fetch(id.0), flipped));
+            let shows_through = shows_through(places.materials[id.0 as usize].material());
+            Item { id, bounds, layers: record.seen_on(), tag: record.graph_tag(), shows_through }
         };
         self.arrived_ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut self.new_items);
-        let result = graph.update_in_groups(&self.moved_ids, fill).and(graph.insert_many(&self.new_items));
-        result.expect("the scene checks handles and numbers when it is edited");
-        graph.maintain();
+        let moved = graph.update_in_groups(&self.moved_ids, |ids, bounds| places.measure(ids, bounds, flipped));
+        moved.and(graph.insert_many(&self.new_items)).expect("the scene checks handles and numbers when it is edited");
         // Keep what steady churn needs, not what loading the world did.
         if self.new_items.len() > (graph.len() / 2).max(OBJECTS_PER_TASK) {
             (self.new_items, self.arrived_ids) = Default::default();
@@ -98,103 +105,34 @@ fn note_flip(flipped: &Mutex<Vec<u32>>, slot: u32) {
     flipped.lock().push(slot);
 }
 
-/// What an object's bounds are computed from.
-#[derive(Clone, Copy)]
-struct Places<'a> {
-    transforms: &'a [TransformRow],
-    outlines: &'a [Outline],
-    geometry_bounds: &'a [Aabb],
-    materials: &'a [MaterialChoice],
-    margins: &'a [f32],
-    geometries: &'a Geometries,
-    poses: &'a Poses,
-}
-
-impl<'a> Places<'a> {
-    fn new(
-        transforms: &'a [TransformRow],
-        outlines: &'a [Outline],
-        materials: (&'a [MaterialChoice], &'a [f32]),
-        geometries: &'a Geometries,
-        poses: &'a Poses,
-    ) -> Self {
-        let (geometry_bounds, (materials, margins)) = (&geometries.bounds[..], materials);
-        Self { transforms, outlines, geometry_bounds, materials, margins, geometries, poses }
-    }
-
-    #[inline(always)]
-    fn bounds(&self, slot: u32, outline: Outline, transform: &Affine3A) -> Aabb {
-        let mut bounds = self.geometry_bounds[outline.geometry() as usize];
-        if outline.is_posed() {
-            bounds = self.posed_bounds(slot, outline.geometry()).unwrap_or(bounds);
-        }
-        bounds = bounds.transformed(transform);
-        if !self.margins.is_empty() {
-            bounds.half_size += self.margins.get(self.materials[slot as usize].material() as usize).unwrap_or(&0.0);
-        }
-        bounds
-    }
-
-    #[inline(never)]
-    fn posed_bounds(&self, slot: u32, geometry: u32) -> Option<Aabb> {
-        self.geometries.rig(geometry).map(|rig| self.poses.bounds(slot, rig))
-    }
-}
-
 impl Scene {
-    /// Applies the edits that have been queued so far. Every frame begins with this, so call it
-    /// only to use their handles, or see their errors, sooner.
-    pub fn commit(&mut self) -> CommitReport {
-        let mut report = CommitReport::default();
-        // Edits that arrive meanwhile wait, so that a busy thread cannot hold the frame up.
-        for _ in 0..self.queued.1.len() {
-            let Ok(edit) = self.queued.1.try_recv() else { break };
-            match edit.apply(self) {
-                Ok(()) => report.applied += 1,
-                Err(error) => report.refused.push(error),
-            }
-        }
-        report
-    }
-
-    /// The box that an object is culled by, as it is placed and posed now.
-    pub fn bounds(&self, object: ObjectHandle) -> Result<Aabb, SceneError> {
-        let (Objects { transforms, outlines, materials, .. }, slot) =
-            (&self.objects, self.objects.slots.check(object)?);
-        let places = Places::new(
-            &transforms.rows,
-            outlines,
-            (&materials.rows, &self.materials.margins),
-            &self.geometries,
-            &self.poses,
-        );
-        Ok(places.bounds(slot, outlines[slot as usize], &transforms.get(slot).unpack()))
+    /// Refits what has changed, ahead of the frame.
+    pub(super) fn refit_early(&mut self) {
+        let Self { objects, materials, geometries, poses, changes, graph, revisions, .. } = self;
+        changes.list_objects(revisions);
+        let places = Places::new(objects, materials, geometries, poses);
+        changes.refit(graph, places, &objects.records, |it| materials.arena[it].shows_through(materials.are_surveyed));
+        self.rebatch_flipped();
     }
 
     /// Refits and uploads what changed, side by side.
     pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, motion_reader: Option<Reader>) {
         self.note_frame(upload.receipt.clone());
-        let Self { objects, materials, changes, graph, lights, revisions, poses, .. } = self;
-        changes.list(poses, &mut objects.transforms.mirror.dirty);
+        self.streaming.outbox.send(upload);
+        let Self { objects, materials, geometries, changes, graph, lights, revisions, poses, .. } = self;
+        changes.list_objects(revisions);
+        changes.list_rows(objects, motion_reader, upload);
         poses.column.upload(upload);
-        revisions.touch_objects(changes.arrived_ids.iter().map(|id| id.0));
-        revisions.touch_objects(changes.moved_ids.iter().map(|id| id.0));
-        objects.previous_transforms.catch_up(
-            &objects.transforms.mirror.buffer,
-            &changes.moved_groups,
-            motion_reader,
-            upload,
-        );
         let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;
-        let transforms = &objects.transforms.rows;
-        let places = Places::new(
-            transforms,
-            &objects.outlines,
-            (&objects.materials.rows, &materials.margins),
-            &self.geometries,
-            poses,
-        );
-        let mut refit = || changes.refit(graph, places, &objects.records);
+        let (transforms, outlines, radii) = (&objects.transforms.rows, &objects.outlines, &objects.radii);
+        let margins = &materials.margins;
+        let places =
+            Places { transforms, outlines, radii, materials: &objects.materials.rows, margins, geometries, poses };
+        let mut refit = || {
+            changes
+                .refit(graph, places, &objects.records, |it| materials.arena[it].shows_through(materials.are_surveyed));
+            graph.maintain();
+        };
         let mut upload_rows = || {
             lights.refit();
             let _span = tracing::info_span!("upload").entered();
@@ -227,14 +165,9 @@ impl Scene {
     }
 }
 
-pub(super) fn bind_tables(
-    device: &wgpu::Device,
-    objects: &Objects,
-    materials: &Materials,
-    poses: &Poses,
-    geometries: &Geometries,
-) -> wgpu::BindGroup {
-    let buffers = [
+/// In the order of their bindings.
+pub(super) fn tables<'a>(objects: &'a Objects, materials: &'a Materials, poses: &'a Poses) -> [&'a wgpu::Buffer; 7] {
+    [
         &objects.transforms.mirror.buffer,
         &objects.materials.mirror.buffer,
         &objects.values.mirror.buffer,
@@ -242,8 +175,17 @@ pub(super) fn bind_tables(
         &materials.table.mirror.buffer,
         &objects.previous_transforms.buffer,
         &materials.mappings.mirror.buffer,
-    ];
+    ]
+}
+
+pub(super) fn bind_tables(
+    device: &wgpu::Device,
+    objects: &Objects,
+    materials: &Materials,
+    poses: &Poses,
+    geometries: &Geometries,
+) -> wgpu::BindGroup {
+    let buffers = tables(objects, materials, poses).map(wgpu::Buffer::as_entire_binding);
     let morphs = wgpu::BindingResource::TextureView(&geometries.morphs.view);
-    let resources = buffers.map(wgpu::Buffer::as_entire_binding).into_iter().chain([morphs]);
-    gpu::bind_group(device, "tables", &gpu::layouts::tables(device), resources)
+    gpu::bind_group(device, "tables", &gpu::layouts::tables(device), buffers.into_iter().chain([morphs]))
 }

@@ -4,6 +4,7 @@ use glam::Vec3;
 use renderq_culling::{Item, ItemId, SpatialGraph};
 
 use super::Scene;
+use super::origin::Unrounded;
 use crate::error::check_range;
 use crate::gpu::DirtySet;
 use crate::handle::{Arena, SceneId, kind};
@@ -15,6 +16,7 @@ pub(crate) struct Lights {
     shadowed: usize,
     moved: DirtySet,
     moved_ids: Vec<ItemId>,
+    unrounded: Vec<Unrounded>,
 }
 
 fn bounds(light: &Light) -> Aabb {
@@ -27,8 +29,20 @@ impl Lights {
     const MOST: u32 = 1 << 20;
 
     pub(super) fn new(scene: SceneId) -> Self {
-        let (graph, shadowed, moved, moved_ids) = Default::default();
-        Self { arena: Arena::new(scene, Self::MOST), graph, shadowed, moved, moved_ids }
+        let (graph, shadowed, moved, moved_ids, unrounded) = Default::default();
+        Self { arena: Arena::new(scene, Self::MOST), graph, shadowed, moved, moved_ids, unrounded }
+    }
+
+    pub(super) fn shift_origin(&mut self, offset: Vec3) {
+        let lights = self.arena.values_mut();
+        self.unrounded.resize(lights.len(), Unrounded::default());
+        for (light, unrounded) in lights.iter_mut().zip(&mut self.unrounded) {
+            light.iter_mut().for_each(|light| light.position = unrounded.shift(light.position, offset));
+        }
+        let measure = |ids: &[ItemId], all: &mut [Aabb]| {
+            ids.iter().zip(all).for_each(|(id, own)| *own = bounds(&self.arena[id.0]))
+        };
+        self.graph.shift_origin(offset, measure).expect("the scene checks lights when they are edited");
     }
 
     pub(super) fn refit(&mut self) {

@@ -7,7 +7,7 @@ use crate::error::check_range;
 use crate::gpu::Column;
 use crate::handle::{Arena, SceneId, grown_to, kind};
 use crate::material::BindingSetId;
-use crate::{Material, MaterialHandle, MetaEffect, SceneError, UvMapping};
+use crate::{Material, MaterialHandle, MetaEffect, SceneError, TextureHandle, UvMapping};
 
 /// A material as `material.wesl` reads it.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -39,6 +39,17 @@ pub(super) struct MaterialRecord {
     textures: textures::Slots,
 }
 
+impl MaterialRecord {
+    pub(super) fn textures(&self) -> impl Iterator<Item = TextureHandle> {
+        self.textures.iter().flatten().map(|binding| binding.texture)
+    }
+
+    #[inline]
+    pub(super) fn shows_through(&self, is_surveyed: bool) -> bool {
+        is_surveyed && self.effects.traits().shows_through
+    }
+}
+
 pub(crate) struct Materials {
     pub(super) arena: Arena<kind::Material, MaterialRecord>,
     pub(super) table: Column<MaterialRow>,
@@ -46,6 +57,8 @@ pub(crate) struct Materials {
     pub(super) mappings: Column<Mappings>,
     /// By material, as far as the last that has a bounds margin.
     pub(super) margins: Vec<f32>,
+    /// Whether the graph is told which objects show through others.
+    pub(super) are_surveyed: bool,
 }
 
 impl Materials {
@@ -55,6 +68,7 @@ impl Materials {
             table: Column::new(device, "materials", bytemuck::Zeroable::zeroed()),
             mappings: Column::new(device, "UV mappings", mappings(&Default::default())),
             margins: Vec::new(),
+            are_surveyed: false,
         }
     }
 
@@ -103,24 +117,44 @@ impl Scene {
         if (record.own_effects, record.textures) != (material.effects.id(), material.textures) {
             (record.own_effects, record.effects) = (material.effects.id(), self.textures.effects_for(&material));
         }
-        if record.textures != material.textures {
+        let has_new_textures = record.textures != material.textures;
+        if has_new_textures {
             self.materials.mappings.update(index, mappings(&material.textures));
-            let bindings = self.textures.acquire(&self.device, &material.textures);
-            self.textures.release(&record.textures, record.bindings);
+            let bindings = self.textures.acquire(&self.device, index, &material.textures);
+            self.textures.release(index, &record.textures, record.bindings);
             (record.textures, record.bindings) = (material.textures, bindings);
         }
+        let records = &self.objects.records;
+        let shown = || record.users.slots().iter().find(|&&slot| !records[slot as usize].is_held_back).copied();
+        has_new_textures.then(shown).flatten().into_iter().for_each(|slot| self.hurry_for(slot));
+        self.rebatch_users(index, batched_as);
+        Ok(())
+    }
+
+    /// Follows a material's textures to the places that they now have.
+    pub(super) fn rebind_textures(&mut self, index: u32) {
+        let (record, table) = (&mut self.materials.arena[index], &mut self.materials.table);
+        table.update(index, MaterialRow { layers: self.textures.layers(&record.textures), ..table.get(index) });
+        self.revisions.touch_material(index);
+        let batched_as = (record.effects.id(), record.bindings);
+        record.bindings = self.textures.acquire(&self.device, index, &record.textures);
+        self.textures.release(index, &record.textures, batched_as.1);
+        self.rebatch_users(index, batched_as);
+    }
+
+    fn rebatch_users(&mut self, index: u32, batched_as: (MetaEffectId, BindingSetId)) {
+        let record = &self.materials.arena[index];
         if (record.effects.id(), record.bindings) != batched_as {
             for user in 0..record.users.slots().len() {
                 self.rebatch(self.materials.arena[index].users.slots()[user]);
             }
         }
-        Ok(())
     }
 
     /// Removes a material that no object has.
     pub fn remove_material(&mut self, material: MaterialHandle) -> Result<(), SceneError> {
         let removed = self.materials.arena.remove_unused(material, |material| material.users.slots().len())?;
-        self.textures.release(&removed.textures, removed.bindings);
+        self.textures.release(material.index(), &removed.textures, removed.bindings);
         Ok(())
     }
 
@@ -134,7 +168,7 @@ impl Scene {
             self.material_row(&material).inspect_err(|_| self.materials.arena.slots.reservations.release(handle))?;
         let (own_effects, effects, textures) =
             (material.effects.id(), self.textures.effects_for(&material), material.textures);
-        let bindings = self.textures.acquire(&self.device, &textures);
+        let bindings = self.textures.acquire(&self.device, handle.index(), &textures);
         self.materials.set_margin(handle.index(), &effects);
         self.materials.table.set(handle.index(), row);
         self.materials.mappings.update(handle.index(), mappings(&textures));

@@ -4,13 +4,23 @@ mod bulk;
 mod commit;
 mod editor;
 mod geometry;
+mod instances;
+mod levels;
 mod lighting;
 mod lights;
 mod materials;
+mod memory;
+mod meshes;
 mod objects;
+mod occluders;
+mod origin;
+mod places;
 mod poses;
+mod queries;
 mod retirement;
 mod revisions;
+mod rows;
+mod streaming;
 mod textures;
 mod users;
 
@@ -19,11 +29,14 @@ use std::time::Instant;
 use crossbeam::channel::{Receiver, Sender};
 use renderq_culling::SpatialGraph;
 
-pub use commit::CommitReport;
-pub use editor::SceneEditor;
+pub use editor::{CommitReport, Fence, SceneEditor};
+pub use levels::Level;
 pub use lighting::Lighting;
+pub use memory::{MemoryReport, Usage};
 pub use objects::{Casting, Object};
+pub use queries::{ObjectHit, Queries};
 pub(crate) use revisions::Revision;
+pub use streaming::Streamed;
 
 use crate::batch::Batches;
 use crate::handle::SceneId;
@@ -73,7 +86,12 @@ pub struct Scene {
     changes: commit::Changes,
     retirement: retirement::Retirement,
     bulk_scratch: bulk::Scratch,
+    origin: glam::DVec3,
+    streaming: streaming::Streaming,
     queued: (Sender<editor::Edit>, Receiver<editor::Edit>),
+    is_applying_queued: bool,
+    /// What the next commit has to tell.
+    report: CommitReport,
 }
 
 impl Scene {
@@ -103,7 +121,11 @@ impl Scene {
             changes: commit::Changes::default(),
             retirement: retirement::Retirement::new(),
             bulk_scratch: bulk::Scratch::default(),
+            origin: glam::DVec3::ZERO,
+            streaming: streaming::Streaming::new(),
             queued: crossbeam::channel::unbounded(),
+            is_applying_queued: false,
+            report: CommitReport::default(),
         }
     }
 

@@ -1,9 +1,13 @@
 //! Objects, and edits of one at a time.
 
-use glam::{Affine3A, Mat3A, Vec3A, Vec4};
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use glam::{Affine3A, Vec4};
 use renderq_culling::ItemId;
 
 use super::Scene;
+use super::origin::Unrounded;
+use super::rows::{MaterialChoice, Outline, TransformRow, mirrors};
 use super::users::UserIndex;
 use crate::batch::{Look, Tag};
 use crate::error::check_range;
@@ -50,33 +54,6 @@ pub enum Casting {
     ShadowOnly,
 }
 
-/// An object's material, as `object.wesl` reads it.
-///
-/// ```text
-///        31        30..0
-/// | unshadowed | material |
-/// ```
-#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub(super) struct MaterialChoice(u32);
-
-impl MaterialChoice {
-    const UNSHADOWED: u32 = 1 << 31;
-
-    fn new(material: u32, receives_shadows: bool) -> Self {
-        Self(material | if receives_shadows { 0 } else { Self::UNSHADOWED })
-    }
-
-    #[inline]
-    pub(super) fn material(self) -> u32 {
-        self.0 % Self::UNSHADOWED
-    }
-
-    fn receives_shadows(self) -> bool {
-        self.0 < Self::UNSHADOWED
-    }
-}
-
 impl Object {
     /// A visible, untinted object on the default layer, which casts and receives shadows.
     pub fn new(geometry: GeometryHandle, material: MaterialHandle, transform: Affine3A) -> Self {
@@ -96,84 +73,14 @@ impl Object {
     }
 }
 
-/// A transform as shaders read it: three columns, with the translation in their w.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub(super) struct TransformRow([Vec4; 3]);
-
-impl TransformRow {
-    #[inline]
-    pub(super) fn new(transform: Affine3A) -> Result<Self, SceneError> {
-        let row = Self::unchecked(transform);
-        check_range("transform", bytemuck::cast_slice(&row.0)).map(|()| row)
-    }
-
-    #[inline]
-    pub(super) fn unchecked(Affine3A { matrix3: m, translation: t }: Affine3A) -> Self {
-        Self([m.x_axis.extend(t.x), m.y_axis.extend(t.y), m.z_axis.extend(t.z)])
-    }
-
-    #[inline]
-    pub(super) fn unpack(&self) -> Affine3A {
-        let [x, y, z] = self.0;
-        let matrix3 = Mat3A::from_cols(Vec3A::from_vec4(x), Vec3A::from_vec4(y), Vec3A::from_vec4(z));
-        Affine3A { matrix3, translation: Vec3A::new(x.w, y.w, z.w) }
-    }
-}
-
-/// All that refitting reads of an object but its transform.
-///
-/// ```text
-///      31       30      29..0
-/// | mirrored | posed | geometry |
-/// ```
-#[derive(Clone, Copy, Default)]
-pub(super) struct Outline(u32);
-
-impl Outline {
-    pub(super) const GEOMETRIES: u32 = Self::POSED;
-    const POSED: u32 = 1 << 30;
-    const MIRRORED: u32 = 1 << 31;
-
-    pub(super) fn showing(self, geometry: u32) -> Self {
-        Self(self.0 - self.geometry() + geometry)
-    }
-
-    pub(super) fn mirrored(self, is_mirrored: bool) -> Self {
-        Self(self.0 & !Self::MIRRORED | (Self::MIRRORED * u32::from(is_mirrored)))
-    }
-
-    pub(super) fn posed(self, is_posed: bool) -> Self {
-        Self(self.0 & !Self::POSED | (Self::POSED * u32::from(is_posed)))
-    }
-
-    #[inline]
-    pub(super) fn is_posed(self) -> bool {
-        self.0 & Self::POSED != 0
-    }
-
-    #[inline]
-    pub(super) fn geometry(self) -> u32 {
-        self.0 % Self::GEOMETRIES
-    }
-
-    #[inline]
-    pub(super) fn is_mirrored(self) -> bool {
-        self.0 >= Self::MIRRORED
-    }
-}
-
-#[inline]
-pub(super) fn mirrors(transform: &Affine3A) -> bool {
-    transform.matrix3.determinant() < 0.0
-}
-
 /// What is read only when an object is edited.
 #[derive(Clone, Copy)]
 pub(super) struct Record {
     pub(super) tag: Tag,
     layers: Layers,
     visible: bool,
+    /// Until its data and pipelines are ready.
+    pub(super) is_held_back: bool,
     casting: Casting,
     among_geometry_users: UserIndex,
     among_material_users: UserIndex,
@@ -188,7 +95,7 @@ impl Record {
     }
 
     pub(super) fn seen_on(&self) -> Layers {
-        if self.visible { self.layers } else { Layers::NONE }
+        if self.visible && !self.is_held_back { self.layers } else { Layers::NONE }
     }
 }
 
@@ -202,6 +109,10 @@ pub(crate) struct Objects {
     pub(super) values: Column<[Vec4; 2]>,
     pub(super) outlines: Vec<Outline>,
     pub(super) records: Vec<Record>,
+    /// The bits of the radius of each object that has levels of detail, as far as the last of those.
+    pub(super) radii: Vec<AtomicU32>,
+    /// Empty until the origin is shifted.
+    pub(super) unrounded: Vec<Unrounded>,
     insertions: u64,
 }
 
@@ -215,6 +126,8 @@ impl Objects {
             values: Column::new(device, "object values", [Vec4::ONE, Vec4::ZERO]),
             outlines: Vec::new(),
             records: Vec::new(),
+            radii: Vec::new(),
+            unrounded: Vec::new(),
             insertions: 0,
         }
     }
@@ -222,6 +135,17 @@ impl Objects {
     #[inline]
     pub(super) fn material(&self, slot: u32) -> u32 {
         self.materials.get(slot).material()
+    }
+
+    /// Of an object that has levels of detail.
+    #[inline]
+    pub(crate) fn radius(&self, slot: u32) -> f32 {
+        f32::from_bits(self.radii[slot as usize].load(Ordering::Relaxed))
+    }
+
+    /// No object that has levels of detail is in a later slot.
+    pub(crate) fn slots_with_levels(&self) -> usize {
+        self.radii.len()
     }
 
     /// The serial is less for objects that were inserted earlier.
@@ -235,7 +159,7 @@ impl Scene {
     /// Adds an object.
     pub fn insert(&mut self, object: Object) -> Result<ObjectHandle, SceneError> {
         let handle = self.objects.slots.reservations.reserve()?;
-        self.insert_reserved(handle, &object).map(|()| handle)
+        self.insert_reserved(handle, &object, false).map(|()| handle)
     }
 
     /// Removes an object.
@@ -352,16 +276,23 @@ impl Scene {
         Ok(())
     }
 
-    /// Inserts `object` behind a reserved handle, or gives the handle up.
-    pub(super) fn insert_reserved(&mut self, handle: ObjectHandle, object: &Object) -> Result<(), SceneError> {
+    /// Inserts `object` behind a reserved handle, or gives the handle up. One that lacks data is held back in any case.
+    pub(super) fn insert_reserved(
+        &mut self,
+        handle: ObjectHandle,
+        object: &Object,
+        is_held_back: bool,
+    ) -> Result<(), SceneError> {
         let (geometry, material, transform) =
             self.check_object(object).inspect_err(|_| self.objects.slots.reservations.release(handle))?;
         let (slot, outline) =
-            (handle.index(), Outline(geometry).mirrored(mirrors(&object.transform)).posed(object.pose.is_some()));
+            (handle.index(), Outline::default().mirrored(mirrors(&object.transform)).posed(object.pose.is_some()));
+        let outline = self.outline_showing(slot, outline, geometry);
         let record = Record {
             tag: self.acquire_batches(outline, material),
             layers: object.layers,
             visible: object.visible,
+            is_held_back,
             casting: object.casting,
             among_geometry_users: self.geometries.arena[geometry].users.add(slot),
             among_material_users: self.materials.arena[material].users.add(slot),
@@ -380,6 +311,10 @@ impl Scene {
             self.poses.assign(slot, object.pose);
         }
         self.changes.arrived.insert(slot);
+        if is_held_back || self.missing_data(slot).is_some() {
+            self.objects.records[slot as usize].is_held_back = true;
+            self.streaming.applicants.push(handle);
+        }
         Ok(())
     }
 
@@ -394,25 +329,38 @@ impl Scene {
     }
 
     fn edit_visibility(&mut self, object: ObjectHandle, edit: impl FnOnce(&mut Record)) -> Result<(), SceneError> {
-        let slot = self.objects.slots.check(object)?;
+        self.objects.slots.check(object).map(|slot| self.edit_record(slot, edit))
+    }
+
+    pub(super) fn edit_record(&mut self, slot: u32, edit: impl FnOnce(&mut Record)) {
         let record = &mut self.objects.records[slot as usize];
         edit(record);
         // One that is not yet in the graph enters it as its record then says.
         _ = self.graph.set_layers(ItemId(slot), record.seen_on());
         _ = self.graph.set_tag(ItemId(slot), record.graph_tag());
         self.revisions.touch_objects([slot]);
-        Ok(())
+    }
+
+    #[inline]
+    fn outline_showing(&mut self, slot: u32, outline: Outline, geometry: u32) -> Outline {
+        let has_levels = self.geometries.arena[geometry].levels().is_some();
+        if has_levels {
+            grown_to(&mut self.objects.radii, slot, Default::default);
+        }
+        outline.showing(geometry, has_levels)
     }
 
     fn reassign(&mut self, slot: u32, geometry: u32, material: u32) {
         self.leave_users(slot);
-        let (record, outline) = (&mut self.objects.records[slot as usize], &mut self.objects.outlines[slot as usize]);
+        let record = &mut self.objects.records[slot as usize];
         record.among_geometry_users = self.geometries.arena[geometry].users.add(slot);
         record.among_material_users = self.materials.arena[material].users.add(slot);
-        *outline = outline.showing(geometry);
+        self.objects.outlines[slot as usize] =
+            self.outline_showing(slot, self.objects.outlines[slot as usize], geometry);
         let receives_shadows = self.objects.materials.get(slot).receives_shadows();
         self.objects.materials.update(slot, MaterialChoice::new(material, receives_shadows));
         self.rebatch(slot);
+        self.hurry_for(slot);
     }
 
     /// Puts an object in the batches that its outline and material now call for.
@@ -421,13 +369,20 @@ impl Scene {
         self.batches.release(std::mem::replace(&mut self.objects.records[slot as usize].tag, tag));
         // One that is not yet in the graph enters it as its record then says.
         _ = self.graph.set_tag(ItemId(slot), self.objects.records[slot as usize].graph_tag());
+        if self.materials.are_surveyed {
+            let material = &self.materials.arena[self.objects.material(slot)];
+            _ = self.graph.set_shows_through(ItemId(slot), material.shows_through(true));
+        }
         self.revisions.touch_objects([slot]);
     }
 
     fn acquire_batches(&mut self, outline: Outline, material: u32) -> Tag {
         let material = &self.materials.arena[material];
         let look = Look { bindings: material.bindings, geometry: outline.geometry(), mirrored: outline.is_mirrored() };
-        self.batches.acquire(&material.effects, look)
+        match outline.has_levels().then(|| self.geometries.arena[look.geometry].levels()).flatten() {
+            Some(levels) => self.batches.acquire_ladder(&material.effects, look, levels),
+            None => self.batches.acquire(&material.effects, look),
+        }
     }
 
     fn leave_users(&mut self, slot: u32) {

@@ -7,9 +7,9 @@ use indexmap::IndexSet;
 use renderq_culling::for_each_selected;
 
 use super::Scene;
-use super::objects::TransformRow;
+use super::rows::TransformRow;
 use crate::error::in_range;
-use crate::gpu::{Column, DirtySet};
+use crate::gpu::Column;
 use crate::handle::{Arena, SceneId, kind};
 use crate::pose::Rig;
 use crate::{Aabb, BulkError, ObjectHandle, PoseHandle, PoseValues, SceneError};
@@ -57,9 +57,6 @@ pub(crate) struct Poses {
     of_objects: HashMap<u32, u32>,
     /// By object, as `pose.wesl` reads it.
     pub(super) column: Column<[u32; 2]>,
-    /// Rows that are new, and rows that have changed.
-    pub(super) arrived: DirtySet,
-    pub(super) changed: DirtySet,
     /// The first rows of poses that are gone, by how many they had.
     spare: HashMap<u32, Vec<u32>>,
     /// Poses with their places in the caller's list, and whether their values were good.
@@ -69,9 +66,9 @@ pub(crate) struct Poses {
 
 impl Poses {
     pub(super) fn new(scene: SceneId, device: &wgpu::Device) -> Self {
-        let (of_objects, arrived, changed, spare, order, verdicts) = Default::default();
+        let (of_objects, spare, order, verdicts) = Default::default();
         let (arena, column) = (Arena::new(scene, u32::MAX), Column::new(device, "object poses", [0; 2]));
-        Self { arena, of_objects, column, arrived, changed, spare, order, verdicts }
+        Self { arena, of_objects, column, spare, order, verdicts }
     }
 
     pub(super) fn of_object(&self, slot: u32) -> Option<PoseHandle> {
@@ -137,7 +134,7 @@ impl Scene {
         if count > 0 {
             pose.write(&mut self.objects.transforms.rows);
         }
-        poses.arrived.extend(pose.rows());
+        self.changes.new_rows.extend(pose.rows());
         poses.arena.fill(handle, pose);
         Ok(handle)
     }
@@ -157,7 +154,7 @@ impl Scene {
         edit: impl Fn(usize, PoseValues<'_>) + Sync,
     ) -> Result<(), BulkError> {
         let _span = tracing::info_span!("set poses").entered();
-        let Poses { arena, changed, order, verdicts, .. } = &mut self.poses;
+        let Poses { arena, order, verdicts, .. } = &mut self.poses;
         order.clear();
         let mut joints = 0;
         for (index, &pose) in poses.iter().enumerate() {
@@ -183,7 +180,7 @@ impl Scene {
         );
         for pose in order.iter().map(|&(pose, _)| &arena[pose]).filter(|pose| !pose.rows().is_empty()) {
             pose.write(table);
-            changed.extend(pose.rows());
+            self.changes.changed_rows.extend(pose.rows());
             self.changes.moved.extend(pose.users.iter().copied());
         }
         let refused =

@@ -1,7 +1,7 @@
 //! Keeps removed meshes and textures in place until the frames that draw them are submitted.
 //!
-//! wgpu runs a queue's writes ahead of the command buffers submitted with them. So new data in the
-//! old place would show in a frame that was recorded before it.
+//! Those frames may still read them. Morph targets are written through wgpu's queue, ahead of the command
+//! buffers submitted with them, so new ones in the old place would show in a frame recorded before them.
 
 use std::collections::VecDeque;
 
@@ -46,7 +46,7 @@ impl Scene {
         while let Some(event) = self.retirement.0.pop_front_if(is_over) {
             match event {
                 Event::Recorded(_) => {}
-                Event::Removed(Retired::Mesh(source)) => self.geometries.free_mesh(source),
+                Event::Removed(Retired::Mesh(source)) => self.geometries.free_mesh(&self.device, source),
                 Event::Removed(Retired::Texture(place)) => self.textures.pages.remove(place),
             }
         }

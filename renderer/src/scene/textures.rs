@@ -3,23 +3,24 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 use wgpu::util::DeviceExt;
 
 use super::Scene;
 use super::retirement::Retired;
+use super::streaming::{Errand, Pace};
 use crate::handle::{Arena, SceneId, kind};
 use crate::interner::Interner;
 use crate::material::BindingSetId;
-use crate::texture::{PageId, TexturePages, TexturePlace};
-use crate::{
-    Effect, Material, MetaEffect, Sampler, SceneError, TextureBinding, TextureData, TextureError, TextureHandle, gpu,
-};
+use crate::texture::{PageId, StagedTexture, TexturePages, TexturePlace};
+use crate::{Effect, Material, MetaEffect, Rect, Sampler, SceneError, TextureBinding, TextureData, TextureHandle, gpu};
 
 pub(super) type Slots = [Option<TextureBinding>; Material::TEXTURES];
 
 pub(super) struct Texture {
     place: TexturePlace,
-    uses: usize,
+    /// Those that show it, each with in how many slots.
+    materials: IndexMap<u32, usize, foldhash::fast::RandomState>,
     /// The effect that requests the views which draw it.
     source: Option<Arc<dyn Effect>>,
 }
@@ -89,12 +90,12 @@ impl Textures {
         slots.map(|slot| slot.map_or(0, |binding| self.arena[binding.texture.index()].place.layer))
     }
 
-    /// Takes a reference to these checked textures and to their binding set.
-    pub(super) fn acquire(&mut self, device: &wgpu::Device, slots: &Slots) -> BindingSetId {
+    /// Takes a material's reference to these checked textures and to their binding set.
+    pub(super) fn acquire(&mut self, device: &wgpu::Device, material: u32, slots: &Slots) -> BindingSetId {
         let key = slots.map(|slot| {
             let TextureBinding { texture, sampler, .. } = slot?;
             let texture = &mut self.arena[texture.index()];
-            texture.uses += 1;
+            *texture.materials.entry(material).or_default() += 1;
             Some((texture.place.page, sampler))
         });
         BindingSetId(self.binding_sets.share(&key).unwrap_or_else(|| {
@@ -112,33 +113,60 @@ impl Textures {
         }))
     }
 
-    pub(super) fn release(&mut self, slots: &Slots, set: BindingSetId) {
-        slots.iter().flatten().for_each(|binding| self.arena[binding.texture.index()].uses -= 1);
+    pub(super) fn release(&mut self, material: u32, slots: &Slots, set: BindingSetId) {
+        for binding in slots.iter().flatten() {
+            let materials = &mut self.arena[binding.texture.index()].materials;
+            materials[&material] -= 1;
+            if materials[&material] == 0 {
+                materials.swap_remove(&material);
+            }
+        }
         self.binding_sets.release(set.0);
     }
 
-    /// Stores a texture behind a reserved handle, or gives the handle up.
-    fn create(
-        &mut self,
-        handle: TextureHandle,
-        place: Result<TexturePlace, TextureError>,
-    ) -> Result<TextureHandle, SceneError> {
-        let place = place.inspect_err(|_| self.arena.slots.reservations.release(handle))?;
-        self.arena.fill(handle, Texture { place, uses: 0, source: None });
-        Ok(handle)
+    fn create(&mut self, handle: TextureHandle, place: TexturePlace) {
+        self.arena.fill(handle, Texture { place, materials: IndexMap::default(), source: None });
     }
 }
 
 impl Scene {
     /// Copies an image and its mipmaps to the device.
     pub fn add_texture(&mut self, data: &TextureData) -> Result<TextureHandle, SceneError> {
-        self.add_reserved_texture(self.textures.arena.reserve()?, data)
+        let (staged, handle) = (data.stage(&self.device)?, self.textures.arena.reserve()?);
+        self.add_staged_texture(handle, staged, Pace::NextFrame);
+        Ok(handle)
+    }
+
+    /// Makes every material that shows `texture` show `data` instead, which may have another size or format.
+    pub fn replace_texture(&mut self, texture: TextureHandle, data: &TextureData) -> Result<(), SceneError> {
+        self.replace_with_staged_texture(texture, data.stage(&self.device)?, Pace::NextFrame)
+    }
+
+    /// Sends a part of `data`, and what each mipmap shows of it, to a texture of the same size and format.
+    ///
+    /// ```
+    /// use renderq_renderer::*;
+    ///
+    /// # let (device, queue) = wgpu::Device::noop(&Default::default());
+    /// # let mut scene = Scene::new(&device, &queue);
+    /// let mut snow = TextureData::new(256, 256, ColorSpace::Srgb, &[255; 4 * 256 * 256])?;
+    /// let texture = scene.add_texture(&snow)?;
+    ///
+    /// let footprint = Rect::new(100, 30, 4, 9);
+    /// snow.paint(footprint, &[200; 4 * 4 * 9])?;
+    /// scene.update_texture(texture, &snow, footprint)?;
+    /// # Ok::<(), SceneError>(())
+    /// ```
+    pub fn update_texture(&mut self, texture: TextureHandle, data: &TextureData, part: Rect) -> Result<(), SceneError> {
+        self.update_with_staged_texture(texture, data.stage_part(&self.device, part)?, Pace::NextFrame)
     }
 
     /// Lets materials show a texture that the game owns, such as the target of another view.
     pub fn add_external_texture(&mut self, texture: &wgpu::Texture) -> Result<TextureHandle, SceneError> {
-        let (handle, place) = (self.textures.arena.reserve()?, self.textures.pages.add_external(&self.device, texture));
-        self.textures.create(handle, place)
+        let (place, handle) =
+            (self.textures.pages.add_external(&self.device, texture)?, self.textures.arena.reserve()?);
+        self.textures.create(handle, place);
+        Ok(handle)
     }
 
     /// The same for a texture that `source` [requests views](Effect::request_views) for. Every material
@@ -155,17 +183,58 @@ impl Scene {
 
     /// Removes a texture that no material shows.
     pub fn remove_texture(&mut self, texture: TextureHandle) -> Result<(), SceneError> {
-        let removed = self.textures.arena.remove_unused(texture, |texture| texture.uses)?;
-        self.retire(Retired::Texture(removed.place));
+        let removed = self.textures.arena.remove_unused(texture, |texture| texture.materials.values().sum())?;
+        self.cancel(texture);
+        self.discard_texture(removed.place);
         Ok(())
     }
 
-    pub(super) fn add_reserved_texture(
+    pub(super) fn add_staged_texture(&mut self, handle: TextureHandle, staged: StagedTexture, pace: Pace) {
+        let (place, transfers) = self.textures.pages.add(&self.device, staged);
+        self.textures.create(handle, place);
+        self.send(Errand::NewTexture(handle), transfers, pace);
+    }
+
+    pub(super) fn replace_with_staged_texture(
         &mut self,
-        handle: TextureHandle,
-        data: &TextureData,
-    ) -> Result<TextureHandle, SceneError> {
-        let place = self.textures.pages.add(&self.device, &self.queue, data);
-        self.textures.create(handle, place)
+        texture: TextureHandle,
+        staged: StagedTexture,
+        pace: Pace,
+    ) -> Result<(), SceneError> {
+        if self.textures.pages.is_external(self.textures.arena.get(texture)?.place.page) {
+            return Err(crate::TextureError::External.into());
+        }
+        self.hurry(texture);
+        let (place, transfers) = self.textures.pages.add(&self.device, staged);
+        self.send(Errand::ReplaceTexture(texture, place), transfers, pace);
+        Ok(())
+    }
+
+    pub(super) fn update_with_staged_texture(
+        &mut self,
+        texture: TextureHandle,
+        part: StagedTexture,
+        pace: Pace,
+    ) -> Result<(), SceneError> {
+        self.hurry(texture);
+        let transfers = self.textures.pages.address(self.textures.arena.get(texture)?.place, part)?;
+        self.send(Errand::UpdateTexture(texture), transfers, pace);
+        Ok(())
+    }
+
+    pub(super) fn swap_texture(&mut self, texture: TextureHandle, place: TexturePlace) {
+        let record = &mut self.textures.arena[texture.index()];
+        let old = std::mem::replace(&mut record.place, place);
+        Vec::from_iter(record.materials.keys().copied()).into_iter().for_each(|it| self.rebind_textures(it));
+        self.discard_texture(old);
+    }
+
+    /// A mask may have changed the shape of a shadow.
+    pub(super) fn note_texture_update(&mut self, texture: TextureHandle) {
+        self.textures.arena[texture.index()].materials.keys().for_each(|&it| self.revisions.touch_material(it));
+    }
+
+    pub(super) fn discard_texture(&mut self, place: TexturePlace) {
+        self.retire(Retired::Texture(place));
     }
 }

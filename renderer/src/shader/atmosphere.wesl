@@ -1,6 +1,6 @@
 // What lies between a surface and the eye.
 
-import renderq::view::{to_eye, view, view_depth};
+import renderq::view::{to_eye, unshifted, view, view_depth};
 
 // The light that arrives from a point, through the pass's fog if it has any.
 fn through_fog(light: vec3f, relative: vec3f) -> vec3f {
@@ -18,7 +18,7 @@ fn fog_opacity(relative: vec3f) -> f32 {
     // A mirror's view has only the fog on its own side of the mirror.
     let crossing = dot(view.clip_plane.xyz, ray);
     ray *= select(1, saturate(dot(view.clip_plane, vec4f(relative, 1)) / crossing), crossing > 0);
-    let end = view.eye.y + relative.y;
+    let end = unshifted(relative).y;
     let lowest = min(end, end - ray.y);
     let densest = fog.density * exp(min(fog.falloff * (fog.height - lowest), 40));
     let thinning = fog.falloff * abs(ray.y);

@@ -14,7 +14,7 @@ struct Transform {
     linear: mat3x3f,
     // Relative to the eye.
     origin: vec3f,
-    // The same in every view, so that it can seed a hash.
+    // The same in every view.
     world_origin: vec3f,
 }
 
@@ -30,6 +30,23 @@ fn previous_transform(object: u32) -> Transform {
 fn unpack(m: mat3x4f) -> Transform {
     let origin = vec3f(m[0].w, m[1].w, m[2].w);
     return Transform(mat3x3f(m[0].xyz, m[1].xyz, m[2].xyz), origin - view.eye, origin);
+}
+
+// One copy of an instance set. For those, the flag INSTANCED is on, `place` is at location 14 and
+// `packed` at 15.
+fn instance_transform(of_set: Transform, place: vec4f, packed: vec3u) -> Transform {
+    let q = normalize(vec4f(unpack2x16snorm(packed.x), unpack2x16snorm(packed.y)));
+    let rotation = mat3x3f(turned(q, vec3f(1, 0, 0)), turned(q, vec3f(0, 1, 0)), turned(q, vec3f(0, 0, 1)));
+    let offset = of_set.linear * place.xyz;
+    return Transform(of_set.linear * rotation * place.w, of_set.origin + offset, of_set.world_origin + offset);
+}
+
+fn instance_tint(packed: vec3u) -> vec4f {
+    return unpack4x8unorm(packed.z);
+}
+
+fn turned(quaternion: vec4f, v: vec3f) -> vec3f {
+    return v + 2 * cross(quaternion.xyz, cross(quaternion.xyz, v) + quaternion.w * v);
 }
 
 fn object_material(object: u32) -> u32 {

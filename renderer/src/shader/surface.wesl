@@ -1,4 +1,5 @@
-// What a material's `surface` and `displace` functions take and give.
+// What a material's `surface` and `displace` functions take and give. World space is here as if the origin
+// had never been shifted. In the scene's present coordinates, a point is at `relative + view.eye`.
 
 // A vertex before displacement. Attributes that its mesh lacks are zero.
 struct Vertex {

@@ -24,6 +24,8 @@ struct View {
     // The equation of its clip plane, or zero.
     clip_plane: vec4f,
     parameters: vec4f,
+    // The sum of all shifts of the scene's origin.
+    origin: vec3f,
     // Of the view's target, in pixels.
     size: vec2f,
 }
@@ -40,6 +42,11 @@ const BRIGHTEST = 65504.0;
 // The unit vector from a point to the viewer.
 fn to_eye(relative: vec3f) -> vec3f {
     return normalize(select(view.parallel_to_eye, -relative, all(view.parallel_to_eye == vec3f(0))));
+}
+
+// Where a point would be if the origin had never been shifted, so that no pattern jumps when it is.
+fn unshifted(relative: vec3f) -> vec3f {
+    return relative + (view.eye + view.origin);
 }
 
 // How far in front of the eye a point is.

@@ -76,7 +76,12 @@ impl Splits {
         let center = near_middle.lerp(far_middle, share.clamp(0.0, 1.0));
         let radius = corners.map(|corner| corner.distance(center)).fold(0.0, f64::max) as f32 * self.scales.1;
         let sun_direction = sight.scene.lighting().sun_direction;
-        Some(Subject::Sunlit { center: transform.transform_point3(center), radius, sun_direction })
+        Some(Subject::Sunlit {
+            center: transform.transform_point3(center),
+            origin: sight.scene.origin(),
+            radius,
+            sun_direction,
+        })
     }
 
     /// The points at a depth that show at the corners of the picture, in camera space.

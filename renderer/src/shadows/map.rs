@@ -23,8 +23,8 @@ const WIDEST_BEAM: f32 = FRAC_PI_3;
 
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
-    /// A ball, and all between it and the sun.
-    Sunlit { center: DVec3, radius: f32, sun_direction: Vec3 },
+    /// A ball, and all between it and the sun. Its steps stay where they are when the scene's origin moves.
+    Sunlit { center: DVec3, origin: DVec3, radius: f32, sun_direction: Vec3 },
     /// What is ahead of a camera, within a slope of its axis.
     Pyramid { camera: Camera, slope: f32, near: f32, far: f32 },
 }
@@ -58,11 +58,11 @@ impl Subject {
                 let projection = Projection::Perspective { vertical_fov: 2.0 * (slope / usable).atan(), near, far };
                 (Camera { projection, ..camera }, 2.0 * slope / usable / side as f32)
             }
-            Self::Sunlit { center, radius, sun_direction } => {
+            Self::Sunlit { center, origin, radius, sun_direction } => {
                 let half = radius / (usable - STEP);
                 let mut camera = Camera::looking_along(Vec3::ZERO, sun_direction);
                 let (axes, step) = (Mat3::from(camera.transform.matrix3).as_dmat3(), f64::from(2.0 * half * STEP));
-                let snapped = (axes.inverse() * center / step).round() * step;
+                let snapped = (axes.inverse() * (center + origin) / step).round() * step - axes.inverse() * origin;
                 let eye = (axes * snapped).as_vec3();
                 // Far from the origin the eye is rounded by more than a texel. The projection makes up for it.
                 let rounding = Mat4::from_translation((axes.inverse() * eye.as_dvec3() - snapped).as_vec3());

@@ -194,7 +194,7 @@ fn caster_view(camera: Camera, target: Target) -> View {
         recipe.into()
     });
     let steps = [RenderingStep::PreProcess, RenderingStep::Opaque, RenderingStep::Transparent].into_iter().collect();
-    View { recipe: Some(RECIPE.clone()), steps, sees_casters: true, ..View::new(camera, target) }
+    View { recipe: Some(RECIPE.clone()), steps, sees_casters: true, occlusion: false, ..View::new(camera, target) }
 }
 
 struct CasterPass(RenderingStep);

@@ -30,7 +30,9 @@ fn surface(point: Point) -> Surface {
         out.roughness *= texel.g;
     }
     @if(NORMAL_MAP) {
-        let bend = normal_map_at(point.material, uv_for(2, point)).xyz * 2 - 1;
+        var bend = normal_map_at(point.material, uv_for(2, point)).xyz * 2 - 1;
+        // A format of two channels, such as BC5, reads as no blue.
+        bend.z = select(bend.z, sqrt(saturate(1 - dot(bend.xy, bend.xy))), bend.z == -1);
         var mapped = point;
         mapped.uv = uv_for(2, point);
         out.normal = bent_normal(mapped, bend * vec3f(factors.normal_scale, factors.normal_scale, 1));

@@ -5,12 +5,12 @@ import renderq::atmosphere::through_fog;
 import renderq::gbuffer::{GBuffer, pack_lit, pack_unlit};
 import renderq::lighting::{mirrored_direction, shade_in, sky_around};
 import renderq::object::{
-    Transform, object_material, object_parameters, object_receives_shadows, object_tint, object_transform,
-    previous_transform, relative_position, world_normal, world_tangent,
+    Transform, instance_tint, instance_transform, object_material, object_parameters, object_receives_shadows,
+    object_tint, object_transform, previous_transform, relative_position, world_normal, world_tangent,
 };
 import renderq::pose::{Binding, Local, posed};
 import renderq::surface::{Point, Surface, Vertex, unit};
-import renderq::view::{BRIGHTEST, for_target, screen_velocity, to_eye, view};
+import renderq::view::{BRIGHTEST, for_target, screen_velocity, to_eye, unshifted, view};
 
 struct Attributes {
     @location(0) object: u32,
@@ -27,6 +27,8 @@ struct Attributes {
     @if(POSABLE) @location(11) weights: vec4f,
     @if(POSABLE) @location(12) morphs: vec2u,
     @if(UVS && SECOND_UVS) @location(13) second_uv: vec2f,
+    @if(INSTANCED) @location(14) place: vec4f,
+    @if(INSTANCED) @location(15) packed: vec3u,
 }
 
 struct Varyings {
@@ -52,7 +54,7 @@ struct Varyings {
 
 @vertex
 fn vertex(in: Attributes) -> Varyings {
-    let transform = object_transform(in.object);
+    let transform = of_copy(in, object_transform(in.object));
     let local = in_pose(in, false);
     let relative = placed(in, local, transform, view.time);
     var out: Varyings;
@@ -62,6 +64,7 @@ fn vertex(in: Attributes) -> Varyings {
         out.color = in.color * object_tint(in.object);
         out.relative = relative;
     }
+    @if(SHADED && INSTANCED) { out.color *= instance_tint(in.packed); }
     @if(SHADED && NORMALS) { out.normal = world_normal(transform, local.normal); }
     @if(SHADED && TANGENTS) { out.tangent = world_tangent(transform, vec4f(local.tangent, in.tangent.w)); }
     @if(SHADED && UVS) { out.uv = in.uv; }
@@ -77,10 +80,16 @@ fn vertex(in: Attributes) -> Varyings {
     @if(EXTRA_3) { out.extra_3 = in.extra_3; }
     @if(VELOCITY) {
         out.now = out.clip;
-        let before = placed(in, in_pose(in, true), previous_transform(in.object), view.previous_time);
+        let before = placed(in, in_pose(in, true), of_copy(in, previous_transform(in.object)), view.previous_time);
         out.before = view.previous_clip_from_relative * vec4f(before, 1);
     }
     return out;
+}
+
+fn of_copy(in: Attributes, of_object: Transform) -> Transform {
+    var transform = of_object;
+    @if(INSTANCED) { transform = instance_transform(of_object, in.place, in.packed); }
+    return transform;
 }
 
 fn in_pose(in: Attributes, is_previous: bool) -> Local {
@@ -101,8 +110,8 @@ fn placed(in: Attributes, local: Local, transform: Transform, time: f32) -> vec3
         @if(EXTRA_2) { extra[2] = in.extra_2; }
         @if(EXTRA_3) { extra[3] = in.extra_3; }
         relative += renderq::user::displace(Vertex(
-            local.position, relative + view.eye, world_normal(transform, local.normal), in.uv, in.color, extra,
-            transform.world_origin, object_parameters(in.object), object_material(in.object), time,
+            local.position, unshifted(relative), world_normal(transform, local.normal), in.uv, in.color, extra,
+            transform.world_origin + view.origin, object_parameters(in.object), object_material(in.object), time,
         ));
     }
     return relative;
@@ -111,7 +120,7 @@ fn placed(in: Attributes, local: Local, transform: Transform, time: f32) -> vec3
 @if(SHADED)
 fn evaluate(in: Varyings, is_front: bool) -> Surface {
     var point: Point;
-    point.position = in.relative + view.eye;
+    point.position = unshifted(in.relative);
     point.relative = in.relative;
     point.color = in.color;
     point.material = in.numbers.x;

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use glam::{UVec2, Vec4};
 
 use super::{ColorSpace, level_size};
+use crate::Rect;
 use crate::color::{linear_to_srgb, srgb_to_linear};
 
 /// The weight of a clear texel. It is not zero, because opaque materials show its colour.
@@ -26,12 +27,18 @@ static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
     }
 });
 
-/// The next smaller mipmap.
-pub(super) fn halve(texels: &[[u8; 4]], size: UVec2, color_space: ColorSpace) -> Vec<[u8; 4]> {
+/// What the next smaller mipmap shows of a part of an image of `size`.
+pub(super) fn halved(part: Rect, size: UVec2) -> Rect {
+    let start = part.origin.saturating_sub(size & 1) / 2;
+    Rect::between(start, ((part.end() + 1) / 2).min(level_size(size, 1)))
+}
+
+/// Computes a part of the next smaller mipmap.
+pub(super) fn halve(texels: &[[u8; 4]], size: UVec2, color_space: ColorSpace, part: Rect, half: &mut [[u8; 4]]) {
     match color_space {
         ColorSpace::Linear => box_filter(
-            texels,
-            size,
+            (texels, size),
+            (half, part),
             |texel| Vec4::from(texel.map(f32::from)),
             |mean| (mean + 0.5).to_array().map(|value| value as u8),
         ),
@@ -46,28 +53,29 @@ pub(super) fn halve(texels: &[[u8; 4]], size: UVec2, color_space: ColorSpace) ->
                 let [r, g, b] = steps.map(|step| tables.from_linear[(step as usize).min(LINEAR_STEPS)]);
                 [r, g, b, ((mean.w - CLEAR_WEIGHT) * 255.0 + 0.5) as u8]
             };
-            box_filter(texels, size, decode, encode)
+            box_filter((texels, size), (half, part), decode, encode)
         }
     }
 }
 
 fn box_filter(
-    texels: &[[u8; 4]],
-    size: UVec2,
+    (texels, size): (&[[u8; 4]], UVec2),
+    (half, part): (&mut [[u8; 4]], Rect),
     decode: impl Fn([u8; 4]) -> Vec4,
     encode: impl Fn(Vec4) -> [u8; 4],
-) -> Vec<[u8; 4]> {
-    let (half, width) = (level_size(size, 1), size.x as usize);
-    let mut halved = Vec::with_capacity(half.element_product() as usize);
-    let mut line = vec![Vec4::ZERO; width];
-    for y in 0..half.y {
+) {
+    let (width, half_width, left) = (size.x as usize, level_size(size, 1).x as usize, part.origin.x as usize);
+    let mut line = vec![Vec4::ZERO; (2 * part.size.x as usize + 1).min(width - 2 * left)];
+    for y in part.origin.y..part.end().y {
         line.fill(Vec4::ZERO);
         for (row, weight) in footprint(y, size.y) {
-            line.iter_mut().zip(&texels[row * width..]).for_each(|(sum, &texel)| *sum += decode(texel) * weight);
+            let row = &texels[row * width + 2 * left..];
+            line.iter_mut().zip(row).for_each(|(sum, &texel)| *sum += decode(texel) * weight);
         }
-        halved.extend((0..half.x).map(|x| encode(footprint(x, size.x).map(|(at, weight)| line[at] * weight).sum())));
+        for (x, texel) in (part.origin.x..part.end().x).zip(&mut half[y as usize * half_width + left..]) {
+            *texel = encode(footprint(x, size.x).map(|(at, weight)| line[at - 2 * left] * weight).sum());
+        }
     }
-    halved
 }
 
 /// The texels along one axis that a halved texel covers, and their shares. An odd length makes
@@ -86,6 +94,25 @@ fn footprint(index: u32, length: u32) -> impl Iterator<Item = (usize, f32)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::TextureData;
+
+    fn halve(texels: &[[u8; 4]], size: UVec2, color_space: ColorSpace) -> Vec<[u8; 4]> {
+        TextureData::new(size.x, size.y, color_space, texels.as_flattened()).unwrap().levels[1].as_chunks().0.to_vec()
+    }
+
+    #[test]
+    fn painting_a_part_gives_the_mipmaps_of_the_whole() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let (width, height) = (rng.u32(1..40), rng.u32(1..40));
+            let (x, y) = (rng.u32(..width), rng.u32(..height));
+            let part = Rect::new(x, y, rng.u32(1..=width - x), rng.u32(1..=height - y));
+            let mut noise = |pixels: u32| Vec::from_iter((0..4 * pixels).map(|_| rng.u8(..)));
+            let mut data = TextureData::new(width, height, ColorSpace::Srgb, &noise(width * height)).unwrap();
+            data.paint(part, &noise(part.size.element_product())).unwrap();
+            assert_eq!(data.levels, TextureData::new(width, height, ColorSpace::Srgb, &data.levels[0]).unwrap().levels);
+        }
+    }
 
     #[test]
     fn black_and_white_average_as_light_only_in_srgb() {

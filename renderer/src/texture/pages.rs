@@ -1,10 +1,10 @@
 //! Textures of one size and format share array textures, so that their objects share draws.
 
 use foldhash::HashMap;
-use glam::UVec2;
 
-use super::{ColorSpace, TextureData, check_size, level_size};
-use crate::{TextureError, gpu};
+use super::{Class, StagedTexture};
+use crate::gpu::{self, Transfer};
+use crate::{TextureError, Usage};
 
 /// Each new page of a class is as large as all before it, within these sizes. So a lone texture
 /// wastes little, and one of 2048² or more stands alone.
@@ -20,8 +20,6 @@ pub(crate) struct TexturePlace {
     pub(crate) page: PageId,
     pub(crate) layer: u16,
 }
-
-type Class = (UVec2, ColorSpace);
 
 struct Page {
     view: wgpu::TextureView,
@@ -53,30 +51,26 @@ impl TexturePages {
         self.pages[&page].class.is_none()
     }
 
-    pub(crate) fn add(
-        &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        data: &TextureData,
-    ) -> Result<TexturePlace, TextureError> {
-        check_size(device, data.size)?;
-        let class = (data.size, data.color_space);
-        let open = self.classes.entry(class).or_default().with_room.last().copied();
-        let place = self.take_layer(open, device, data);
-        for (mip_level, texels) in (0..).zip(&data.levels) {
-            let size = level_size(data.size, mip_level);
-            queue.write_texture(
-                wgpu::TexelCopyTextureInfo {
-                    mip_level,
-                    origin: wgpu::Origin3d { x: 0, y: 0, z: place.layer.into() },
-                    ..self.view(place.page).texture().as_image_copy()
-                },
-                texels.as_flattened(),
-                wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * size.x), rows_per_image: None },
-                wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
-            );
-        }
-        Ok(place)
+    pub(crate) fn usage(&self) -> Usage {
+        let usage = |page: &Page| {
+            let (bytes, layers) = (page.class.map_or(0, Class::bytes), u64::from(page.layers));
+            Usage { used: bytes * (layers - page.free_layers.len() as u64), reserved: bytes * layers }
+        };
+        self.pages.values().map(usage).sum()
+    }
+
+    /// Makes a place for a texture. Returns it with the transfers that fill it.
+    pub(crate) fn add(&mut self, device: &wgpu::Device, texture: StagedTexture) -> (TexturePlace, Vec<Transfer>) {
+        let open = self.classes.entry(texture.class).or_default().with_room.last().copied();
+        let place = self.take_layer(open, device, texture.class);
+        (place, texture.into_layer(self.view(place.page).texture(), place.layer))
+    }
+
+    /// The transfers that take a part of a texture to its place.
+    pub(crate) fn address(&self, place: TexturePlace, part: StagedTexture) -> Result<Vec<Transfer>, TextureError> {
+        let page = &self.pages[&place.page];
+        let is_alike = page.class == Some(part.class);
+        if is_alike { Ok(part.into_layer(page.view.texture(), place.layer)) } else { Err(TextureError::NotAlike) }
     }
 
     /// Shows the first layer of a texture that the host owns.
@@ -109,36 +103,31 @@ impl TexturePages {
             }
         }
         if is_empty {
-            self.pages.remove(&place.page);
+            gpu::drop_elsewhere(self.pages.remove(&place.page));
         }
     }
 
     /// Takes a layer of the `open` page, or of a new one.
-    fn take_layer(&mut self, open: Option<PageId>, device: &wgpu::Device, data: &TextureData) -> TexturePlace {
-        let id = open.unwrap_or_else(|| self.add_pooled_page(device, data));
+    fn take_layer(&mut self, open: Option<PageId>, device: &wgpu::Device, class: Class) -> TexturePlace {
+        let id = open.unwrap_or_else(|| self.add_pooled_page(device, class));
         let page = self.pages.get_mut(&id).expect("pages with room exist");
         let layer = page.free_layers.pop().expect("the page has room");
         if page.free_layers.is_empty() {
-            self.classes.entry((data.size, data.color_space)).or_default().with_room.pop();
+            self.classes.entry(class).or_default().with_room.pop();
         }
         TexturePlace { page: id, layer }
     }
 
-    fn add_pooled_page(&mut self, device: &wgpu::Device, data: &TextureData) -> PageId {
-        let class = (data.size, data.color_space);
-        let layer_bytes: u64 = data.levels.iter().map(|level| size_of_val(&level[..]) as u64).sum();
+    fn add_pooled_page(&mut self, device: &wgpu::Device, class: Class) -> PageId {
+        let layer_bytes = class.bytes();
         let bytes = (u64::from(self.classes[&class].layers) * layer_bytes).clamp(PAGE_BYTES.start, PAGE_BYTES.end);
         let layers = ((bytes / layer_bytes) as u32).clamp(1, device.limits().max_texture_array_layers.min(MOST_LAYERS));
 
-        let format = match data.color_space {
-            ColorSpace::Srgb => wgpu::TextureFormat::Rgba8UnormSrgb,
-            ColorSpace::Linear => wgpu::TextureFormat::Rgba8Unorm,
-        };
         let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
-        let mut descriptor = gpu::texture_descriptor("texture page", data.size, format, usage);
+        let mut descriptor = gpu::texture_descriptor("texture page", class.size, class.format, usage);
         descriptor.size.depth_or_array_layers = layers;
         descriptor.texture_binding_view_dimension = Some(wgpu::TextureViewDimension::D2Array);
-        descriptor.mip_level_count = data.levels.len() as u32;
+        descriptor.mip_level_count = class.levels;
 
         let id = self.add_page(&device.create_texture(&descriptor), Some(class), layers);
         let pages = self.classes.entry(class).or_default();

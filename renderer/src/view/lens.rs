@@ -1,6 +1,6 @@
 //! What a frame needs to know of a valid camera.
 
-use glam::{Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
+use glam::{DVec3, Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
 
 use crate::error::in_range;
 use crate::{Camera, Plane, Rect, ViewError};
@@ -52,6 +52,20 @@ impl Lens {
         let mut rows = self.clip_from_relative.transpose();
         rows.z_axis = rows.w_axis - equation * slope;
         Ok(Self { clip_from_relative: rows.transpose(), clip_plane: Some(equation), ..self })
+    }
+
+    /// Whether it is what `earlier` became, but for rounding, when the origin moved by `shift`.
+    pub(crate) fn is_shifted(&self, earlier: &Self, shift: DVec3) -> bool {
+        let (now, then) = (self.clip_from_relative, earlier.clip_from_relative);
+        let earlier_eye = earlier.eye.as_dvec3() - shift - self.eye.as_dvec3();
+        let strayed = (now.as_dmat4() * earlier_eye.extend(1.0) - then.w_axis.as_dvec4()).as_vec4();
+        let rounding = now.abs() * self.eye.abs().max(earlier.eye.abs()).extend(1.0) * (2.0 * f32::EPSILON);
+        let moved_back = Self {
+            eye: earlier.eye,
+            clip_from_relative: Mat4::from_cols(now.x_axis, now.y_axis, now.z_axis, then.w_axis),
+            ..*self
+        };
+        moved_back == *earlier && strayed.abs().cmple(rounding + 1e-6).all()
     }
 
     /// To the clip space of `region` of a picture of `size`, or of all of it.

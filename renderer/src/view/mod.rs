@@ -1,6 +1,7 @@
 //! What is looked at, from where, and where the picture goes.
 
 mod camera;
+mod detail;
 mod lens;
 mod memory;
 mod refresh;
@@ -10,21 +11,23 @@ mod target;
 
 use std::sync::Arc;
 
-use glam::Vec4;
+use glam::{Vec2, Vec4};
 
 pub use camera::{Camera, Plane, Projection};
+pub use detail::Detail;
+pub(crate) use detail::{Chosen, Criteria, Judge};
 pub(crate) use lens::Lens;
 pub(crate) use memory::IDLE_FRAMES;
 pub use memory::Memory;
 pub use refresh::Refresh;
-pub(crate) use refresh::{Circumstances, Contents, Need};
+pub(crate) use refresh::{Choices, Circumstances, Contents, Need};
 pub(crate) use requests::Standing;
 pub use requests::{Asked, Requester, Ticket, ViewRequests, Wishes};
 pub use sight::Sight;
 pub use target::{Rect, Target};
 
 use crate::error::in_range;
-use crate::{Culler, Layers, Recipe, Steps, ViewError};
+use crate::{Culler, Layers, Ray, Recipe, Steps, ViewError};
 
 /// One picture of a scene. The game's cameras and the views that effects request are both this.
 #[derive(Clone)]
@@ -45,6 +48,10 @@ pub struct View {
     pub refresh: Refresh,
     /// The visibility test, in place of the camera's frustum.
     pub culler: Option<Arc<dyn Culler>>,
+    /// Whether the scene's [occluders](crate::Scene::set_occluder) spare it what they hide: at first yes.
+    pub occlusion: bool,
+    /// How much it draws of what is far away or small: at first all.
+    pub detail: Detail,
     /// A plane that takes the place of the near plane, and must face away from the camera. Only
     /// what is in front of it is drawn.
     pub clip_plane: Option<Plane>,
@@ -91,6 +98,8 @@ impl View {
             output: ViewOutput::Picture,
             refresh: Refresh::default(),
             culler: None,
+            occlusion: true,
+            detail: Detail::default(),
             clip_plane: None,
             region: None,
             layers: Layers::ALL,
@@ -112,9 +121,18 @@ impl View {
     /// camera and into another target.
     #[must_use]
     pub fn light_from(&self, camera: Camera, target: Target) -> Self {
-        let Self { layers, steps, background, parameters, .. } = *self;
+        let Self { layers, steps, background, parameters, occlusion, detail, .. } = *self;
         let (recipe, output) = (self.recipe.clone(), ViewOutput::Light);
-        Self { recipe, output, layers, steps, background, parameters, ..Self::new(camera, target) }
+        Self { recipe, output, layers, steps, background, parameters, occlusion, detail, ..Self::new(camera, target) }
+    }
+
+    /// The ray from the near plane through a place in its picture, in pixels from the top left of its viewport.
+    pub fn ray_through(&self, pixel: Vec2) -> Result<Ray, ViewError> {
+        let lens = Lens::new(&self.camera, self.target.aspect())?;
+        let place = (pixel / self.target.size().as_vec2() * 2.0 - 1.0) * Vec2::new(1.0, -1.0);
+        let inverse = lens.clip_from_relative.as_dmat4().inverse();
+        let [near, farther] = [1.0, 0.5].map(|depth| inverse.project_point3(place.extend(depth).as_dvec3()));
+        Ok(Ray::new(lens.eye + near.as_vec3(), (farther - near).normalize().as_vec3()))
     }
 
     /// Whether it shades objects, and is not a view of depth or of a recipe alone.
@@ -127,6 +145,8 @@ impl View {
         self.target.check(features)?;
         if !in_range(bytemuck::cast_slice(&[self.background, self.parameters])) || !in_range(&[self.exposure]) {
             return Err(ViewError::Appearance);
+        } else if !self.detail.is_valid() {
+            return Err(ViewError::Detail);
         }
         let lens = Lens::new(&self.camera, self.target.aspect())?;
         self.clip_plane.map_or(Ok(lens), |plane| lens.clipped_by(plane))

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::Lens;
+use super::{Criteria, Lens};
 use crate::gpu::Receipt;
 use crate::handle::SceneId;
 use crate::recipe::Edition;
@@ -59,6 +59,7 @@ struct Drawn {
 #[derive(Clone, Copy)]
 pub(crate) struct Circumstances {
     pub(crate) scene: SceneId,
+    pub(crate) origin: glam::DVec3,
     pub(crate) recipe: Option<[Edition; 2]>,
     pub(crate) shaders: Option<Edition>,
     pub(crate) nesting: u32,
@@ -88,6 +89,14 @@ impl Outlook {
 pub(crate) struct Contents {
     pub(crate) revision: Revision,
     pub(crate) pairs: usize,
+    pub(crate) choices: Option<Choices>,
+}
+
+/// What a view chose of objects and levels, which can change with the camera that it serves.
+#[derive(Clone, Copy)]
+pub(crate) struct Choices {
+    pub(crate) criteria: Criteria,
+    pub(crate) digest: u64,
 }
 
 /// Whether a view is to be drawn.
@@ -131,6 +140,10 @@ impl Refresh {
         self.0.iter().for_each(|shared| shared.1.lock().drawn = None);
     }
 
+    pub(crate) fn is_on_change(&self) -> bool {
+        matches!(self.0.as_deref(), Some((Rule::OnChange, _)))
+    }
+
     fn new(rule: Rule) -> Self {
         Self(Some(Arc::new((rule, Mutex::default()))))
     }
@@ -144,6 +157,13 @@ impl Refresh {
             let is_lost = drawn.receipt.take_if(|receipt| !receipt.is_pending()).is_some_and(|it| it.is_lost());
             is_lost || now.outdate(drawn.circumstances) || drawn.target != view.target
         });
+        if let Some(Drawn { circumstances: then, outlook: Outlook(earlier, ..), contents, .. }) = drawn {
+            let shift = now.origin - std::mem::replace(&mut then.origin, now.origin);
+            if shift != glam::DVec3::ZERO {
+                *contents = contents.filter(|_| lens.is_shifted(earlier, shift));
+                *earlier = *lens;
+            }
+        }
         let need = match (*rule, &*drawn) {
             (_, None) => Need::Draw,
             (Rule::InTurn { turn, frames }, _) if (*frame - 1) % u64::from(frames) == turn.into() => Need::Draw,
@@ -174,12 +194,12 @@ impl Refresh {
         }
     }
 
-    /// Notes that the picture is still right at `revision`.
-    pub(crate) fn confirm(&self, revision: Revision) {
+    /// Notes that the picture is still right, and what it would be drawn from now.
+    pub(crate) fn confirm(&self, contents: Contents) {
         if let Some((_, history)) = self.0.as_deref()
-            && let Some(Drawn { contents: Some(contents), .. }) = &mut history.lock().drawn
+            && let Some(Drawn { contents: Some(known), .. }) = &mut history.lock().drawn
         {
-            contents.revision = revision;
+            *known = contents;
         }
     }
 }

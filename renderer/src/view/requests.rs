@@ -63,7 +63,8 @@ pub struct Ticket(pub(crate) Option<usize>);
 /// Takes one view's requests.
 pub struct Wishes<'a> {
     pub(crate) standing: &'a mut Standing,
-    /// The importance of the view that asks.
+    /// The view that asks, and its importance.
+    pub(crate) asker: usize,
     pub(crate) weight: f32,
     /// The requests that it has made.
     pub(crate) made: &'a mut Vec<usize>,
@@ -85,11 +86,13 @@ impl Wishes<'_> {
             Entry::Vacant(new) => {
                 let start = waiting.len();
                 waiting.extend([first].into_iter().chain(views));
-                requests.push(Request { views: start..waiting.len(), ..Request::default() });
+                requests.push(Request { views: start..waiting.len(), asker: self.asker, ..Request::default() });
                 *new.insert(requests.len() - 1)
             }
         };
-        requests[number].importance = requests[number].importance.max(importance * self.weight);
+        if importance * self.weight > requests[number].importance {
+            (requests[number].importance, requests[number].asker) = (importance * self.weight, self.asker);
+        }
         if self.made.last() != Some(&number) {
             self.made.push(number);
         }
@@ -141,6 +144,8 @@ pub(crate) struct Request {
     /// Places in [`Standing::views`], and once it is granted, among the frame's views.
     pub(crate) views: Range<usize>,
     pub(crate) importance: f32,
+    /// The view to which it matters most.
+    pub(crate) asker: usize,
     pub(crate) is_granted: bool,
     pub(crate) is_over_budget: bool,
     pub(crate) is_ordered: bool,

@@ -1,7 +1,9 @@
 //! Draws a large scene, in a window or headless, and times it.
 
+mod city;
 mod rings;
 mod run;
+mod stream;
 mod watch;
 mod workload;
 
@@ -13,7 +15,7 @@ use clap::Parser;
 use renderq::window::{FlyCamera, Window};
 use renderq::{App, Gpu, Recipe, Renderer, Scene, Target, View, World, wgpu};
 use renderq_samples::Process;
-use renderq_workloads::{Backend, RunFlags, SceneFlags};
+use renderq_workloads::{Backend, Layout, RunFlags, SceneFlags};
 
 use run::Run;
 
@@ -46,10 +48,38 @@ struct Flags {
     /// Draw directly even where the device has multi-draw
     #[arg(long)]
     no_multi_draw: bool,
+    /// Have another thread stream 1 GB of meshes and textures in and out. Frames run at 60 Hz, and are
+    /// timed for as long as that takes, after --frames idle ones
+    #[arg(long)]
+    stream: bool,
+    #[command(flatten)]
+    savings: Savings,
     #[command(flatten)]
     scene: SceneFlags,
     #[command(flatten)]
     run: RunFlags,
+}
+
+/// Flags that spare a large world work.
+#[derive(Clone, Copy, clap::Args)]
+#[command(next_help_heading = "Savings")]
+struct Savings {
+    /// Make the city's buildings, or another layout's boxes, occluders
+    #[arg(long)]
+    occlusion: bool,
+    /// Use the levels of detail of the city's props, and leave out what is under a pixel
+    #[arg(long)]
+    lod: bool,
+    /// The draw distance
+    #[arg(long, value_name = "METRES")]
+    far: Option<f32>,
+}
+
+impl Savings {
+    fn apply(&self, view: &mut View) {
+        view.detail.draw_distance = self.far.unwrap_or(f32::INFINITY);
+        view.detail.smallest_size = if self.lod { 1.0 / view.target.size().y as f32 } else { 0.0 };
+    }
 }
 
 impl Flags {
@@ -69,12 +99,16 @@ impl Flags {
     }
 
     fn script(&self, world: &mut World) -> Result<Box<dyn Script>> {
+        let workload = self.scene.workload();
         Ok(match self.scene.crowd() {
             Some(crowd) => Box::new(workload::WorkloadScript::of_crowd(world, &crowd)?),
             None if self.scene.is_empty() && !self.run.json && self.run.backend == Backend::Auto => {
                 Box::new(rings::Rings::new(&mut world.scene)?)
             }
-            None => Box::new(workload::WorkloadScript::new(&mut world.scene, self.scene.workload())?),
+            None if workload.layout == Layout::City => {
+                Box::new(city::City::new(&mut world.scene, workload, &self.savings)?)
+            }
+            None => Box::new(workload::WorkloadScript::new(&mut world.scene, workload, &self.savings)?),
         })
     }
 
@@ -120,7 +154,7 @@ fn main() -> Result<()> {
 fn headless(gpu: &Gpu, flags: &Flags, started: Instant) -> Result<()> {
     let target = Target::offscreen(&gpu.device, flags.run.width, flags.run.height)?;
     let mut run = Run::new(gpu, flags, started)?;
-    for frame in 0..flags.run.timed_frames().end {
+    while let Some(frame) = run.next_frame()? {
         run.frame(frame, run.view(frame, target.clone()), || {
             if flags.run.backend == Backend::Auto {
                 gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
@@ -134,7 +168,7 @@ fn headless(gpu: &Gpu, flags: &Flags, started: Instant) -> Result<()> {
 
 fn windowed(mut window: Window, flags: &Flags, started: Instant) -> Result<()> {
     let mut run = Run::new(window.gpu(), flags, started)?;
-    for number in 0..flags.run.timed_frames().end {
+    while let Some(number) = run.next_frame()? {
         let Some(frame) = window.next_frame()? else { break };
         run.frame(number, run.view(number, frame.target()), || Ok(()))?;
         frame.present();
@@ -146,6 +180,10 @@ fn watched(window: Window, flags: Flags) -> Result<()> {
     let app = App::standard(flags.recipe()?).plugin(FlyCamera::default()).set_up(move |app| {
         app.plugin_mut::<Renderer>()?.process.settings.multi_draw = !flags.no_multi_draw;
         let script = flags.script(&mut app.world)?;
+        flags.savings.apply(&mut app.view);
+        if flags.stream {
+            stream::Loader::start(app.world.scene.editor(), script.view(0, app.screen.clone()).camera, usize::MAX);
+        }
         Ok(app.add(watch::Watch::new(script))?)
     });
     renderq_samples::run_in(window, app)

@@ -6,10 +6,27 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use renderq::profiling::Reporter;
-use renderq::{Gpu, Picture, RenderingProcess, Scene, Target, View, World};
+use renderq::{Camera, FrameStats, Gpu, Picture, RenderingProcess, Scene, Target, View, World};
 use renderq_workloads::{Report, Stages, Timing};
 
-use crate::{Flags, Script};
+use crate::stream::Loader;
+use crate::{Flags, Savings, Script};
+
+/// A little over 1 GB.
+const TILES: usize = 28;
+const FRAME_AT_60_HZ: Duration = Duration::from_micros(16_667);
+
+/// The figures of a run with `--stream`.
+#[derive(Default)]
+struct Streaming {
+    loader: Option<Loader>,
+    /// Once the idle frames are over.
+    idle: Option<Timing>,
+    bytes: usize,
+    memory_before: u64,
+    memory_peak: u64,
+    frame_began: Option<Instant>,
+}
 
 pub(crate) struct Run {
     world: World,
@@ -21,7 +38,10 @@ pub(crate) struct Run {
     timed: Range<u32>,
     /// Of each timed frame: the whole, and then each stage.
     times: Vec<(Duration, [Duration; 6])>,
-    last_frame: u32,
+    frames: u32,
+    last_camera: Camera,
+    savings: Savings,
+    streaming: Option<Streaming>,
 }
 
 impl Run {
@@ -40,12 +60,41 @@ impl Run {
             first_frame: None,
             timed,
             times: Vec::new(),
-            last_frame: 0,
+            frames: 0,
+            last_camera: Camera::default(),
+            savings: flags.savings,
+            streaming: flags.stream.then(Streaming::default),
         })
     }
 
     pub(crate) fn view(&self, frame: u32, target: Target) -> View {
-        self.script.view(frame, target)
+        let mut view = self.script.view(frame, target);
+        self.savings.apply(&mut view);
+        view
+    }
+
+    /// The number of the next frame, if there is one.
+    pub(crate) fn next_frame(&mut self) -> Result<Option<u32>> {
+        if let Some(streaming) = &mut self.streaming {
+            // At full speed, most frames would find nothing to upload.
+            std::thread::sleep(
+                streaming.frame_began.map_or(Duration::ZERO, |at| FRAME_AT_60_HZ.saturating_sub(at.elapsed())),
+            );
+            streaming.frame_began = Some(Instant::now());
+            let memory = self.world.scene.memory().total();
+            streaming.memory_peak = streaming.memory_peak.max(memory);
+            if self.frames == self.timed.end && streaming.idle.is_none() {
+                let idle: Vec<_> = self.times.drain(..).map(|(whole, _)| whole).collect();
+                (streaming.idle, streaming.memory_before) = (Some(Timing::new(Duration::ZERO, &idle)), memory);
+                streaming.loader = Some(Loader::start(self.world.scene.editor(), self.last_camera, TILES));
+                self.timed.end = u32::MAX;
+            } else if let Some(loader) = streaming.loader.take_if(|loader| loader.is_finished()) {
+                loader.join()?;
+                // What was removed last is freed once the frames that drew it are done.
+                self.timed.end = self.frames + 4;
+            }
+        }
+        Ok(Some(self.frames).filter(|&frame| frame < self.timed.end))
     }
 
     /// Edits, draws and then calls `wait`.
@@ -54,7 +103,8 @@ impl Run {
         tracing::info_span!("edit").in_scope(|| self.script.advance(&mut self.world.scene, frame))?;
         self.world.advance(if frame == 0 { 0.0 } else { 1.0 / 60.0 })?;
         let edit = begun.elapsed();
-        let times = self.process.render(&mut self.world.scene, &[view])?.times;
+        self.last_camera = view.camera;
+        let &FrameStats { times, asset_bytes, .. } = self.process.render(&mut self.world.scene, &[view])?;
         wait()?;
         let whole = begun.elapsed();
 
@@ -62,31 +112,47 @@ impl Run {
         if self.timed.contains(&frame) {
             self.times.push((whole, [edit, times.commit, times.cull, times.sort, times.record, times.submit]));
         }
-        self.last_frame = frame;
+        self.streaming.iter_mut().filter(|it| it.idle.is_some()).for_each(|it| it.bytes += asset_bytes);
+        self.frames = frame + 1;
         self.reporter.report(&mut self.process);
         Ok(())
     }
 
     /// Saves the screenshot, if one is wanted, and prints the report. `drawn` holds the last frame.
     pub(crate) fn finish(mut self, gpu: &Gpu, flags: &Flags, drawn: Option<Target>) -> Result<()> {
-        let report = self.report();
+        let (report, streamed) = (self.report(), self.streamed());
         if let Some(path) = &flags.run.screenshot {
             // A window's picture cannot be read back, so that is drawn again.
             let target =
                 drawn.clone().map_or_else(|| Target::offscreen(&gpu.device, flags.run.width, flags.run.height), Ok)?;
             if drawn.is_none() {
-                let view = self.view(self.last_frame, target.clone());
+                let view = self.view(self.frames.saturating_sub(1), target.clone());
                 self.process.render(&mut self.world.scene, &[view])?;
             }
             Picture::read(gpu, &target)?.save(path)?;
             println!("Wrote {}", std::path::absolute(path)?.display());
         }
         if flags.run.json {
-            println!("{}", serde_json::to_string(&report)?);
+            let mut json = serde_json::to_value(&report)?;
+            streamed.into_iter().flatten().for_each(|(name, figure)| json["stream"][name] = figure.into());
+            println!("{json}");
         } else {
             println!("{} objects on {}\n{report}", self.world.scene.len(), gpu.adapter.get_info().name);
+            streamed.into_iter().flatten().for_each(|(name, figure)| println!("stream {name}: {figure:.3}"));
         }
         Ok(())
+    }
+
+    fn streamed(&self) -> Option<[(&'static str, f64); 5]> {
+        let &Streaming { idle, bytes, memory_before, memory_peak, .. } = self.streaming.as_ref()?;
+        let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+        Some([
+            ("idle_p99_ms", idle?.p99_ms),
+            ("sent_mb", mebibytes(bytes as u64)),
+            ("device_mb_before", mebibytes(memory_before)),
+            ("device_mb_peak", mebibytes(memory_peak)),
+            ("device_mb_after", mebibytes(self.world.scene.memory().total())),
+        ])
     }
 
     fn report(&self) -> Report {

@@ -7,7 +7,7 @@ use renderq::glam::{Affine3A, Mat3A, Quat, Vec3};
 use renderq::*;
 use renderq_workloads::{Crowd, LightSpec, Motion, Workload};
 
-use crate::Script;
+use crate::{Savings, Script};
 
 pub(crate) struct WorkloadScript {
     workload: Workload,
@@ -24,10 +24,15 @@ pub(crate) struct WorkloadScript {
 }
 
 impl WorkloadScript {
-    pub(crate) fn new(scene: &mut Scene, workload: Workload) -> Result<Self> {
-        let meshes =
-            (0..workload.meshes).map(|mesh| scene.add_mesh(&MeshData::cuboid(workload.mesh_edges(mesh).into())));
-        let meshes = meshes.collect::<Result<_, _>>()?;
+    pub(crate) fn new(scene: &mut Scene, workload: Workload, savings: &Savings) -> Result<Self> {
+        let meshes = (0..workload.meshes).map(|mesh| Vec3::from(workload.mesh_edges(mesh))).map(|edges| {
+            let mesh = scene.add_mesh(&MeshData::cuboid(edges))?;
+            if savings.occlusion {
+                scene.set_occluder(mesh, Some(Occluder::cuboid(Aabb::from_center_size(Vec3::ZERO, edges))))?;
+            }
+            Ok(mesh)
+        });
+        let meshes = meshes.collect::<Result<_>>()?;
         let textures = (0..workload.textures).map(|texture| {
             let side = Workload::TEXTURE_SIZE;
             scene.add_texture(&TextureData::new(side, side, ColorSpace::Srgb, &workload.texture_pixels(texture))?)
@@ -66,7 +71,7 @@ impl WorkloadScript {
         Self::without_objects(&mut world.scene, crowd.workload)
     }
 
-    fn without_objects(scene: &mut Scene, workload: Workload) -> Result<Self> {
+    pub(crate) fn without_objects(scene: &mut Scene, workload: Workload) -> Result<Self> {
         let (meshes, opaque, blended, oldest_first, movers, motions) = Default::default();
         Ok(Self {
             lights: add_lights(scene, &workload)?,

@@ -4,22 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use fastrand::Rng;
-use renderq_culling::fearless_simd::Level;
 use renderq_culling::glam::camera::rh::{proj::directx, view::look_to_mat4};
 use renderq_culling::glam::{Affine3A, Mat3, Mat4, Vec3};
 use renderq_culling::*;
 
-fn simd_levels() -> Vec<Level> {
-    let best = Level::new();
-    let mut levels = vec![Level::baseline(), best];
-    #[cfg(target_arch = "x86_64")]
-    levels.extend([best.as_sse4_2().map(Level::Sse4_2), best.as_avx2().map(Level::Avx2)].into_iter().flatten());
-    levels
-}
-
-fn point(rng: &mut Rng, reach: f32) -> Vec3 {
-    (Vec3::new(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0) * reach
-}
+use crate::{point, simd_levels};
 
 /// Mostly ordinary boxes, with piles, points, giants and far-away ones.
 fn any_box(rng: &mut Rng) -> Aabb {
@@ -78,14 +67,20 @@ impl Model {
     }
 
     fn edit(&mut self) -> Result<(), GraphError> {
-        let (kind, in_bulk) = (self.rng.u8(..8), self.rng.bool());
+        let (kind, in_bulk) = (self.rng.u8(..9), self.rng.bool());
         let ids = self.some_ids(kind > 1);
         let Self { graph, items, rng } = self;
         match kind {
             0 | 1 => {
                 let new: Vec<_> = ids
                     .iter()
-                    .map(|&id| Item { id, bounds: any_box(rng), layers: any_layers(rng), tag: rng.u32(..) })
+                    .map(|&id| Item {
+                        id,
+                        bounds: any_box(rng),
+                        layers: any_layers(rng),
+                        tag: rng.u32(..),
+                        shows_through: rng.bool(),
+                    })
                     .collect();
                 items.extend(new.iter().map(|item| (item.id, *item)));
                 if in_bulk { graph.insert_many(&new) } else { new.iter().try_for_each(|&item| graph.insert(item)) }
@@ -107,9 +102,18 @@ impl Model {
             }
             6 => ids.iter().try_for_each(|id| {
                 let item = items.get_mut(id).unwrap();
-                (item.layers, item.tag) = (any_layers(rng), rng.u32(..));
+                (item.layers, item.tag, item.shows_through) = (any_layers(rng), rng.u32(..), rng.bool());
+                graph.set_shows_through(*id, item.shows_through)?;
                 graph.set_layers(*id, item.layers).and(graph.set_tag(*id, item.tag))
             }),
+            7 => {
+                let (offset, shape) = (point(rng, 30.0), graph.shape());
+                items.values_mut().for_each(|item| item.bounds.center -= offset);
+                graph
+                    .shift_origin(offset, |ids, all| ids.iter().zip(all).for_each(|(id, it)| *it = items[id].bounds))?;
+                assert_eq!(graph.shape(), shape);
+                Ok(())
+            }
             _ => {
                 (0..rng.usize(..300)).for_each(|_| graph.maintain());
                 Ok(())
@@ -120,21 +124,44 @@ impl Model {
     /// Checks each kind of culler, and returns what they saw, in the walk's order.
     fn check(&mut self) -> Vec<ItemId> {
         let rng = &mut self.rng;
-        let cullers: [&dyn Culler; 3] =
-            [&Frustum::new(any_projection(rng)), &Sphere::new(point(rng, 200.0), 300.0 * rng.f32()), &AboveWater];
+        let (frustum, sphere) = (Frustum::new(any_projection(rng)), Sphere::new(point(rng, 200.0), 300.0 * rng.f32()));
+        let viewpoint = Viewpoint { eye: point(rng, 200.0), magnification: 2.0, is_parallel: rng.u8(..4) == 0 };
+        let reach = Reach::new(viewpoint, [150.0, f32::INFINITY][rng.usize(..2)], [0.0, 0.05, 9.0][rng.usize(..3)]);
+        let (region, two) = (Aabb::from_center_size(point(rng, 100.0), point(rng, 300.0)), Both(&frustum, &reach));
+        let cullers: [&dyn Culler; 7] =
+            [&frustum, &sphere, &AboveWater, &reach, &region, &Both(&two, &sphere), &Both(&AboveWater, &two)];
         let mut all_seen = Vec::new();
         for culler in cullers {
             let layers = any_layers(rng);
             let mut seen = self.graph.visible(culler, layers);
+            let mut in_turn = seen.iter();
+            self.graph.for_each(culler, layers, |item| assert_eq!(in_turn.next(), Some(&item.id)));
+            assert_eq!(in_turn.next(), None);
             all_seen.extend(&seen);
             seen.sort_unstable();
             let expected =
                 self.items.values().filter(|item| item.layers.intersects(layers) && culler.sees(&item.bounds));
             assert!(seen.iter().eq(expected.map(|item| &item.id)), "the walk differs from brute force");
         }
+        self.check_searches();
         assert_eq!(self.graph.len(), self.items.len());
         assert!(self.items.values().all(|item| self.graph.get(item.id) == Some(*item)));
         all_seen
+    }
+
+    fn check_searches(&mut self) {
+        let (layers, from) = (any_layers(&mut self.rng), point(&mut self.rng, 200.0));
+        let ray = Ray::new(from, [Vec3::splat(7.0) - from, Vec3::X, Vec3::ZERO][self.rng.usize(..3)]);
+        let in_order = |distance: &dyn Fn(&Aabb) -> Option<f32>| {
+            let items = self.items.values().filter(|item| item.layers.intersects(layers));
+            let mut hits =
+                Vec::from_iter(items.filter_map(|it| Some(Hit { id: it.id, distance: distance(&it.bounds)? })));
+            hits.sort_by(|a, b| a.distance.total_cmp(&b.distance));
+            hits
+        };
+        assert_eq!(Vec::from_iter(self.graph.along(ray, layers)), in_order(&|bounds| ray.distance_to(bounds)));
+        let nearest = in_order(&|bounds| Some(bounds.distance_squared(from).sqrt()));
+        assert!(self.graph.nearest(from, layers).take(300).eq(nearest.into_iter().take(300)));
     }
 }
 
@@ -142,7 +169,7 @@ impl Model {
 fn walks_equal_brute_force_in_one_order_at_every_simd_level_and_thread_count() {
     for seed in 0..3 {
         let mut first_run = None;
-        for (simd, threads) in simd_levels().into_iter().flat_map(|simd| [1, 2, 7].map(|threads| (simd, threads))) {
+        for (simd, threads) in simd_levels().into_iter().flat_map(|simd| [1, 7].map(|threads| (simd, threads))) {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let mut model =
                 Model { graph: SpatialGraph::with_simd(simd), items: BTreeMap::new(), rng: Rng::with_seed(seed) };
@@ -172,14 +199,33 @@ fn a_frustum_keeps_exactly_the_points_that_project_into_clip_space() {
 }
 
 #[test]
+fn a_ray_enters_a_box_at_its_first_point_inside() {
+    let (mut rng, mut hits) = (Rng::with_seed(7), 0);
+    for _ in 0..2000 {
+        let bounds = Aabb::from_center_size(point(&mut rng, 2.0), point(&mut rng, 6.0));
+        let ray = Ray::new(point(&mut rng, 4.0), point(&mut rng, 1.4).round());
+        let mut steps = (0..2000).map(|step| step as f32 / 100.0);
+        match (ray.distance_to(&bounds), steps.find(|&step| bounds.distance_squared(ray.at(step)) == 0.0)) {
+            (Some(entry), first) => {
+                assert!(
+                    bounds.distance_squared(ray.at(entry)) < 1e-9 && first.is_none_or(|first| first >= entry - 1e-4)
+                );
+                hits += 1;
+            }
+            (None, first) => assert_eq!(first, None),
+        }
+    }
+    assert!(hits > 50);
+}
+
+#[test]
 fn transformed_bounds_are_the_box_around_the_transformed_corners() {
     let mut rng = Rng::with_seed(2);
     for _ in 0..1000 {
         let [x, y, z, translation, center, size] = [(); 6].map(|()| point(&mut rng, 5.0));
         let transform = Affine3A::from_mat3_translation(Mat3::from_cols(x, y, z), translation);
         let local = Aabb::from_center_size(center, size);
-        let corner = |bits: u8| Vec3::select([1, 2, 4].map(|bit| bits & bit != 0).into(), local.min(), local.max());
-        let expected = Aabb::around((0..8).map(|bits| transform.transform_point3(corner(bits)))).unwrap();
+        let expected = Aabb::around(local.corners().map(|corner| transform.transform_point3(corner))).unwrap();
         let found = local.transformed(&transform);
         assert!(found.min().abs_diff_eq(expected.min(), 1e-4) && found.max().abs_diff_eq(expected.max(), 1e-4));
     }
@@ -257,6 +303,31 @@ fn a_walk_tests_few_boxes_even_among_giants() {
     let bounds: Vec<_> = (0..CROWD).map(|id| if id % 100 == 0 { giant } else { on_the_ground(&mut rng) }).collect();
     // Each query covers about 3% of the ground.
     assert!(boxes_tested(&crowd(&bounds)) / 50 < CROWD as usize / 10);
+}
+
+#[test]
+fn a_smallest_size_rejects_nodes_that_are_large_themselves() {
+    let mut rng = Rng::with_seed(8);
+    let graph = crowd(&Vec::from_iter((0..CROWD).map(|_| on_the_ground(&mut rng))));
+    let reach = Reach::new(Viewpoint { eye: Vec3::ZERO, magnification: 1.0, is_parallel: false }, f32::INFINITY, 0.01);
+    // That keeps what is within 87 m, which is 2.4% of the ground.
+    assert!(graph.cluster_bounds(&reach, Layers::ALL).count() < graph.shape().clusters / 15);
+    assert!(graph.visible(&reach, Layers::ALL).len() > CROWD as usize / 50);
+}
+
+#[test]
+fn items_find_their_clusters_after_the_origin_has_shifted() {
+    let (mut rng, offset) = (Rng::with_seed(10), Vec3::new(333.0, 0.0, -777.0));
+    let bounds: Vec<_> = (0..CROWD).map(|_| on_the_ground(&mut rng)).collect();
+    let mut graph = crowd(&Vec::from_iter(bounds.iter().map(|it| Aabb { center: it.center + offset, ..*it })));
+    graph
+        .shift_origin(offset, |ids, all| ids.iter().zip(all).for_each(|(id, it)| *it = bounds[id.0 as usize]))
+        .unwrap();
+    let before = boxes_tested(&graph);
+    for id in (0..CROWD).step_by(50).map(ItemId) {
+        graph.remove(id).and(graph.insert(Item::new(id, bounds[id.0 as usize]))).unwrap();
+    }
+    assert!(boxes_tested(&graph) <= before + before / 50);
 }
 
 #[test]

@@ -1,0 +1,61 @@
+//! What a scene takes of the device's memory.
+
+use super::Scene;
+use crate::mesh::InstanceSet;
+
+/// Bytes of a pool.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    /// What holds data.
+    pub used: u64,
+    /// What is taken from the device. The rest of that is reused before more is taken.
+    pub reserved: u64,
+}
+
+impl std::iter::Sum for Usage {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |a, b| Self { used: a.used + b.used, reserved: a.reserved + b.reserved })
+    }
+}
+
+/// The bytes that a scene has asked the device for. A driver rounds them up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct MemoryReport {
+    /// Vertices, indices and morph targets. A page is given back with its last mesh.
+    pub meshes: Usage,
+    /// Textures, except those that the game owns. A page is given back with its last texture.
+    pub textures: Usage,
+    /// Instance sets.
+    pub instances: u64,
+    /// The tables of objects and materials. Their rows are reused, and they don't shrink.
+    pub tables: u64,
+    /// Staged data that has yet to reach its place. Edits that are still queued are not counted.
+    pub in_transit: u64,
+}
+
+impl MemoryReport {
+    /// All of it.
+    pub fn total(&self) -> u64 {
+        self.meshes.reserved + self.textures.reserved + self.instances + self.tables + self.in_transit
+    }
+}
+
+impl Scene {
+    /// What it takes of the device's memory. What is removed counts until the frames that drew it are done.
+    pub fn memory(&self) -> MemoryReport {
+        let geometries = &self.geometries;
+        let pages = geometries.mesh_pages.iter().map(|&page| geometries.page(page).usage());
+        let sets = geometries.renderables.values().filter_map(|registered| registered.get::<InstanceSet>().ok());
+        MemoryReport {
+            meshes: pages.chain([geometries.morphs.usage()]).sum(),
+            textures: self.textures.pages.usage(),
+            instances: sets.map(|set| set.placements.bytes()).sum(),
+            tables: super::commit::tables(&self.objects, &self.materials, &self.poses)
+                .map(wgpu::Buffer::size)
+                .iter()
+                .sum(),
+            in_transit: self.streaming.bytes(),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Moves the origin, so that coordinates stay small around a camera that travels far.
+
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::Scene;
+use super::geometry::Kind;
+use super::places::Places;
+use super::rows::TransformRow;
+use crate::SceneError;
+use crate::error::check_range;
+
+/// Where something was put by the last shift, before that was rounded. So what is left far behind
+/// comes back to exactly where it was.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Unrounded(DVec3);
+
+impl Unrounded {
+    #[inline]
+    pub(super) fn shift(&mut self, position: Vec3, offset: Vec3) -> Vec3 {
+        // If they differ, it has been moved since.
+        let exact = if self.0.as_vec3() == position { self.0 } else { position.as_dvec3() };
+        self.0 = exact - offset.as_dvec3();
+        self.0.as_vec3()
+    }
+}
+
+impl Scene {
+    /// The sum of all [shifts](Self::shift_origin): where the origin now is, seen from where it first was.
+    pub fn origin(&self) -> DVec3 {
+        self.origin
+    }
+
+    /// Makes `offset` the origin, by subtracting it from the position of every object, light, particle
+    /// and probe. Subtract it from your cameras, and the picture stays as it was.
+    ///
+    /// Nothing counts as having moved: there is no motion blur, and no shadow map is drawn again. Edits that are
+    /// queued are applied first. It takes time in proportion to the scene, on all workers.
+    ///
+    /// ```
+    /// use renderq_renderer::{glam::*, *};
+    ///
+    /// # let (device, queue) = wgpu::Device::noop(&Default::default());
+    /// # let mut scene = Scene::new(&device, &queue);
+    /// # let mut camera = Camera::looking_at(Vec3::X * 5000.0, Vec3::ZERO);
+    /// let eye = camera.transform.translation;
+    /// if eye.length() > 2000.0 {
+    ///     scene.shift_origin(eye.round().into())?;
+    ///     camera.transform.translation -= eye.round();
+    /// }
+    /// # Ok::<(), SceneError>(())
+    /// ```
+    pub fn shift_origin(&mut self, offset: Vec3) -> Result<(), SceneError> {
+        let _span = tracing::info_span!("shift origin").entered();
+        check_range("origin", (self.origin + offset.as_dvec3()).as_vec3().as_ref())?;
+        if !self.is_applying_queued {
+            self.apply_queued();
+        }
+        self.origin += offset.as_dvec3();
+        let in_world_space = self.shift_renderables(offset);
+        self.shift_objects(offset, &in_world_space);
+        self.lights.shift_origin(offset);
+
+        let places = Places::new(&self.objects, &self.materials, &self.geometries, &self.poses);
+        let shifted = self.graph.shift_origin(offset, |ids, bounds| places.measure(ids, bounds, |_| ()));
+        shifted.expect("the scene checks numbers when it is edited");
+        Ok(())
+    }
+
+    /// Returns for each geometry whether its renderable has shifted it.
+    fn shift_renderables(&mut self, offset: Vec3) -> Vec<bool> {
+        let geometries = &mut self.geometries;
+        let renderables = geometries.renderables.values_mut().iter_mut();
+        let have_shifted: Vec<_> =
+            renderables.map(|it| it.as_mut().is_some_and(|it| it.renderable.shift_origin(offset))).collect();
+        let shift = |(geometry, bounds): (_, &mut crate::Aabb)| {
+            let kind = geometries.arena.slots.handle_at(geometry).map(|_| &geometries.arena[geometry].kind);
+            let has_shifted = matches!(kind, Some(Kind::Custom(it)) if have_shifted[it.renderable.index() as usize]);
+            bounds.center -= if has_shifted { offset } else { Vec3::ZERO };
+            has_shifted
+        };
+        (0..).zip(&mut geometries.bounds).map(shift).collect()
+    }
+
+    fn shift_objects(&mut self, offset: Vec3, in_world_space: &[bool]) {
+        let objects = &mut self.objects;
+        let (slots, outlines, count) = (&objects.slots, &objects.outlines, objects.outlines.len());
+        // The other rows are free, or are joints, which are in their objects' space.
+        let is_shifted =
+            |slot: u32| slots.handle_at(slot).is_some() && !in_world_space[outlines[slot as usize].geometry() as usize];
+        objects.unrounded.resize(count, Unrounded::default());
+        let rows = objects.transforms.rows.par_iter_mut().zip(&mut objects.unrounded).enumerate().with_min_len(4096);
+        rows.filter(|&(slot, _)| is_shifted(slot as u32)).for_each(|(_, (row, unrounded))| {
+            let mut transform = row.unpack();
+            transform.translation = unrounded.shift(transform.translation.into(), offset).into();
+            *row = TransformRow::unchecked(transform);
+        });
+        self.changes.shifted.extend((0..count as u32).filter(|&slot| is_shifted(slot)));
+        self.changes.shift += offset;
+    }
+}

@@ -1,0 +1,278 @@
+//! Spreads large uploads over frames, and holds objects back until they can be drawn.
+//!
+//! An edit takes effect in the scene's tables at once, so that no other edit has to wait for it. Only
+//! its bytes queue. An asset has at most one upload in the queue: another edit of it sends that one off.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crossbeam::channel::Sender;
+use foldhash::HashMap;
+
+use super::Scene;
+use super::meshes::StoredMesh;
+use crate::batch::Tag;
+use crate::gpu::{Outbox, Transfer};
+use crate::texture::TexturePlace;
+use crate::{Aabb, CommitReport, GeometryHandle, MaterialHandle, ObjectHandle, SceneError, TextureHandle};
+
+/// Something that may have to wait for the device. Its handle converts to this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum Streamed {
+    Geometry(GeometryHandle),
+    Texture(TextureHandle),
+    Material(MaterialHandle),
+    Object(ObjectHandle),
+}
+
+macro_rules! converts {
+    ($($handle:ty => $variant:ident),*) => {$(
+        impl From<$handle> for Streamed {
+            fn from(handle: $handle) -> Self {
+                Self::$variant(handle)
+            }
+        }
+    )*};
+}
+
+converts!(GeometryHandle => Geometry, TextureHandle => Texture, MaterialHandle => Material, ObjectHandle => Object);
+
+/// When an edit's bytes are sent.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    NextFrame,
+    Budgeted,
+}
+
+/// What an upload is for, and so what happens when it is complete.
+pub(super) enum Errand {
+    NewGeometry(GeometryHandle),
+    NewTexture(TextureHandle),
+    ReplaceMesh(GeometryHandle, StoredMesh),
+    ReplaceTexture(TextureHandle, TexturePlace),
+    /// With the box around the new vertices.
+    UpdateMesh(GeometryHandle, Option<Aabb>),
+    UpdateTexture(TextureHandle),
+}
+
+impl Errand {
+    fn asset(&self) -> Streamed {
+        match *self {
+            Self::NewGeometry(it) | Self::ReplaceMesh(it, _) | Self::UpdateMesh(it, _) => it.into(),
+            Self::NewTexture(it) | Self::ReplaceTexture(it, _) | Self::UpdateTexture(it) => it.into(),
+        }
+    }
+}
+
+struct Job {
+    errand: Errand,
+    transfers: VecDeque<Transfer>,
+    waiting: Vec<ObjectHandle>,
+}
+
+enum Entry {
+    Job(Job),
+    /// It is passed when it is dropped.
+    Fence {
+        _sender: Sender<()>,
+    },
+}
+
+pub(super) struct Streaming {
+    queue: BTreeMap<u64, Entry>,
+    entries: u64,
+    places: HashMap<Streamed, u64>,
+    pub(super) outbox: Outbox,
+    /// Objects that are held back, and are not known to lack data.
+    pub(super) applicants: Vec<ObjectHandle>,
+    budget: u64,
+}
+
+impl Streaming {
+    pub(super) fn new() -> Self {
+        let (queue, entries, places, outbox, applicants) = Default::default();
+        Self { queue, entries, places, outbox, applicants, budget: Scene::DEFAULT_UPLOAD_BUDGET }
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        let jobs = self.queue.values().filter_map(|entry| if let Entry::Job(job) = entry { Some(job) } else { None });
+        self.outbox.bytes() + jobs.flat_map(|job| &job.transfers).map(|transfer| transfer.bytes).sum::<u64>()
+    }
+
+    pub(super) fn add_fence(&mut self, sender: Sender<()>) {
+        if !self.queue.is_empty() {
+            self.push(Entry::Fence { _sender: sender });
+        }
+    }
+
+    fn push(&mut self, entry: Entry) -> u64 {
+        self.entries += 1;
+        self.queue.insert(self.entries, entry);
+        self.entries
+    }
+
+    fn take(&mut self, asset: Streamed) -> Option<Job> {
+        let Entry::Job(mut job) = self.queue.remove(&self.places.remove(&asset)?)? else { return None };
+        self.applicants.append(&mut job.waiting);
+        Some(job)
+    }
+
+    /// Whether nothing of an asset can be shown yet.
+    fn lacks(&self, asset: Streamed) -> bool {
+        let entry = self.places.get(&asset).map(|place| &self.queue[place]);
+        matches!(entry, Some(Entry::Job(Job { errand: Errand::NewGeometry(_) | Errand::NewTexture(_), .. })))
+    }
+
+    /// Sends what `left` allows, and returns the next asset of which nothing remains to be sent.
+    fn advance(&mut self, left: &mut u64) -> Option<Streamed> {
+        while let Some(fence) = self.queue.first_entry().filter(|first| matches!(first.get(), Entry::Fence { .. })) {
+            fence.remove();
+        }
+        let Entry::Job(job) = self.queue.values_mut().next()? else { return None };
+        while !job.transfers.is_empty() {
+            // An update goes in one piece, since what it changes is being shown.
+            let is_update = matches!(job.errand, Errand::UpdateMesh(..) | Errand::UpdateTexture(_));
+            let count = if is_update { job.transfers.len() } else { 1 };
+            let bytes: u64 = job.transfers.iter().take(count).map(|transfer| transfer.bytes).sum();
+            if bytes > *left && *left < self.budget {
+                return None;
+            }
+            *left = left.saturating_sub(bytes);
+            self.outbox.next.extend(job.transfers.drain(..count));
+        }
+        Some(job.errand.asset())
+    }
+}
+
+impl Scene {
+    /// The [upload budget](Self::set_upload_budget) at first.
+    pub const DEFAULT_UPLOAD_BUDGET: u64 = 2 << 20;
+
+    /// Sets how many bytes of the meshes and textures from [editors](Self::editor) one frame sends to the
+    /// device. A frame always sends something: a megabyte, or one whole update of a part.
+    pub fn set_upload_budget(&mut self, bytes: u64) {
+        self.streaming.budget = bytes.max(1);
+    }
+
+    /// Whether something is in the scene, and all its data has gone out with a frame or will with the next.
+    /// An object is resident once it is no longer held back.
+    pub fn is_resident(&self, what: impl Into<Streamed>) -> bool {
+        let is_sent = |asset| !self.streaming.places.contains_key(&asset);
+        match what.into() {
+            Streamed::Geometry(it) => {
+                self.geometries.arena.get(it).is_ok()
+                    && self.geometry_data(it.index(), &mut |it| !is_sent(it)).is_none()
+            }
+            Streamed::Texture(it) => self.textures.arena.get(it).is_ok() && is_sent(it.into()),
+            Streamed::Material(it) => {
+                self.materials.arena.get(it).is_ok_and(|it| it.textures().all(|it| is_sent(it.into())))
+            }
+            Streamed::Object(it) => self.contains(it) && !self.objects.records[it.index() as usize].is_held_back,
+        }
+    }
+
+    /// Starts an upload for an asset that has none under way.
+    pub(super) fn send(&mut self, errand: Errand, transfers: Vec<Transfer>, pace: Pace) {
+        if pace == Pace::NextFrame {
+            self.streaming.outbox.next.extend(transfers);
+            return self.complete(errand);
+        }
+        let (asset, job) = (errand.asset(), Job { errand, transfers: transfers.into(), waiting: Vec::new() });
+        let place = self.streaming.push(Entry::Job(job));
+        self.streaming.places.insert(asset, place);
+    }
+
+    /// Has the next frame send what is left of an asset's upload, if it has one.
+    pub(super) fn hurry(&mut self, asset: impl Into<Streamed>) {
+        if let Some(Job { errand, transfers, .. }) = self.streaming.take(asset.into()) {
+            self.send(errand, transfers.into(), Pace::NextFrame);
+        }
+    }
+
+    /// The same, unless that is its first, of which nothing is shown yet.
+    pub(super) fn hurry_change(&mut self, asset: impl Into<Streamed>) {
+        Some(asset.into()).filter(|&asset| !self.streaming.lacks(asset)).into_iter().for_each(|it| self.hurry(it));
+    }
+
+    /// Gives up the upload of an asset that has been removed.
+    pub(super) fn cancel(&mut self, asset: impl Into<Streamed>) {
+        match self.streaming.take(asset.into()).map(|job| job.errand) {
+            Some(Errand::ReplaceMesh(_, stored)) => self.discard_mesh(stored),
+            Some(Errand::ReplaceTexture(_, place)) => self.discard_texture(place),
+            _ => {}
+        }
+    }
+
+    fn complete(&mut self, errand: Errand) {
+        match errand {
+            Errand::NewGeometry(geometry) => self.geometries.note_arrival(geometry.index()),
+            Errand::ReplaceMesh(geometry, stored) => self.swap_mesh(geometry, stored),
+            Errand::ReplaceTexture(texture, place) => self.swap_texture(texture, place),
+            Errand::UpdateMesh(geometry, bounds) => self.note_mesh_update(geometry, bounds),
+            Errand::UpdateTexture(texture) => self.note_texture_update(texture),
+            Errand::NewTexture(_) => {}
+        }
+    }
+
+    /// Applies the queued edits, and sends one frame's share of the uploads.
+    pub(crate) fn begin_frame(&mut self) -> CommitReport {
+        self.apply_queued();
+        let mut left = self.streaming.budget;
+        while let Some(asset) = self.streaming.advance(&mut left) {
+            self.hurry(asset);
+        }
+        std::mem::take(&mut self.report)
+    }
+
+    /// A geometry, or one that it is made of, that is `wanted`.
+    fn geometry_data(&self, geometry: u32, wanted: &mut dyn FnMut(Streamed) -> bool) -> Option<Streamed> {
+        let own = Some(self.geometries.arena.handle_in_use(geometry).into()).filter(|&own| wanted(own));
+        own.or_else(|| self.geometries.arena[geometry].parts().find_map(|part| self.geometry_data(part, wanted)))
+    }
+
+    /// An asset without which an object cannot be shown.
+    #[inline]
+    pub(super) fn missing_data(&self, slot: u32) -> Option<Streamed> {
+        if self.streaming.places.is_empty() {
+            return None;
+        }
+        let mut textures = self.materials.arena[self.objects.material(slot)].textures().map(Streamed::from);
+        let geometry = self.objects.outlines[slot as usize].geometry();
+        let mut is_missing = |asset| self.streaming.lacks(asset);
+        textures.find(|&texture| is_missing(texture)).or_else(|| self.geometry_data(geometry, &mut is_missing))
+    }
+
+    /// An object that has appeared never vanishes again, so what it now needs cannot wait.
+    pub(super) fn hurry_for(&mut self, slot: u32) {
+        while let Some(asset) = self.missing_data(slot).filter(|_| !self.objects.records[slot as usize].is_held_back) {
+            self.hurry(asset);
+        }
+    }
+
+    pub(crate) fn has_applicants(&self) -> bool {
+        !self.streaming.applicants.is_empty()
+    }
+
+    /// Lets the objects appear that have their data, and whose batches `has_pipelines` accepts.
+    pub(crate) fn admit(&mut self, mut has_pipelines: impl FnMut(&Self, Tag) -> bool) {
+        let mut applicants = std::mem::take(&mut self.streaming.applicants);
+        applicants.retain(|&object| {
+            let Ok(slot) = self.objects.slots.check(object) else { return false };
+            // Asked first, so that compiling and uploading go side by side.
+            let is_drawable = has_pipelines(self, self.objects.records[slot as usize].tag);
+            let place = self.missing_data(slot).map(|asset| self.streaming.places[&asset]);
+            match place.and_then(|place| self.streaming.queue.get_mut(&place)) {
+                Some(Entry::Job(job)) => job.waiting.push(object),
+                _ if is_drawable => self.edit_record(slot, |record| record.is_held_back = false),
+                _ => return true,
+            }
+            false
+        });
+        self.streaming.applicants = applicants;
+    }
+
+    /// Notes that something queued was refused after all.
+    pub(super) fn refuse(&mut self, error: SceneError) {
+        self.report.refused.push(error);
+    }
+}
