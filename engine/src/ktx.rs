@@ -43,7 +43,7 @@ pub fn load_ktx2(path: impl AsRef<Path>) -> Result<TextureData, Ktx2Error> {
 
 /// Decodes one 2D image with its own mipmaps, plain or packed with Zstandard, of up to 16,384 pixels on a side.
 ///
-/// It may be BC, ETC2, EAC, ASTC, or R, RG or RGBA in bytes, or RGBA in half floats. Blocks stay as they are, so a
+/// It may be unsigned BC, ETC2, EAC or ASTC, or R, RG or RGBA in bytes, or RGBA in half floats. Blocks stay as they are, so a
 /// scene takes them only if its device has the format. Basis Universal files have to be transcoded first.
 pub fn decode_ktx2(bytes: &[u8]) -> Result<TextureData, Ktx2Fault> {
     let file = ktx2::Reader::new(bytes).map_err(|cause| Ktx2Fault::Malformed(cause.to_string()))?;
@@ -80,18 +80,25 @@ pub fn decode_ktx2(bytes: &[u8]) -> Result<TextureData, Ktx2Fault> {
 /// Refuses what a material would show wrongly, and returns the format.
 fn check(file: &ktx2::Reader<&[u8]>) -> Result<TextureFormat, Ktx2Fault> {
     let (header, unsupported) = (file.header(), |what: &str| Err(Ktx2Fault::Unsupported(what.into())));
-    let swizzle = file.key_value_data().find(|&(key, _)| key == "KTXswizzle").map(|(_, value)| value);
-    let Some(format) = header.format else { return unsupported("a Basis Universal or other undefined format") };
+    let value = |name| file.key_value_data().find(|&(key, _)| key == name).map(|(_, value)| value);
+    let Some(stored) = header.format else { return unsupported("a Basis Universal or other undefined format") };
+    let Some(format) = wgpu_format(stored) else { return unsupported(&format!("the format {stored:?}")) };
+    // What a shader reads of the channels that the format lacks.
+    let implied = [b"r001", b"rg01", b"rgb1", b"rgba"][usize::from(format.components()) - 1];
     match header.supercompression_scheme {
         Some(scheme) if scheme != SupercompressionScheme::Zstandard => unsupported(&format!("{scheme:?} packing")),
         _ if header.pixel_depth > 1 || header.layer_count > 1 || header.face_count > 1 => {
             unsupported("depth, layers or cube faces")
         }
+        _ if format!("{stored:?}").contains("SNORM") => unsupported("signed values"),
         _ if file.is_alpha_premultiplied() == Some(true) => unsupported("premultiplied alpha"),
-        _ if swizzle.is_some_and(|it| ![b"rgba", b"rgb1", b"rg01"].iter().any(|plain| it.starts_with(*plain))) => {
+        _ if value("KTXswizzle").is_some_and(|it| !it.starts_with(b"rgba") && !it.starts_with(implied)) => {
             unsupported("swizzled channels")
         }
-        _ => wgpu_format(format).map_or_else(|| unsupported(&format!("the format {format:?}")), Ok),
+        _ if value("KTXorientation").is_some_and(|it| it.contains(&b'l') || it.contains(&b'u')) => {
+            unsupported("rows from the bottom or columns from the right")
+        }
+        _ => Ok(format),
     }
 }
 

@@ -79,4 +79,5 @@ pub use {
 #[doc = include_str!("../../docs/lighting.md")]
 #[doc = include_str!("../../docs/recipes.md")]
 #[doc = include_str!("../../docs/views.md")]
+#[doc = include_str!("../../docs/worlds.md")]
 struct Manual;

@@ -73,7 +73,11 @@ impl Picker {
         let mut narrow =
             View::new(Camera { projection: Projection::Custom(zoom * projection), ..view.camera }, self.pixel.clone());
         (narrow.layers, narrow.clip_plane, narrow.parameters) = (view.layers, view.clip_plane, view.parameters);
-        narrow.detail = crate::Detail { scale: view.detail.scale / size.y, ..view.detail };
+        // It knows nothing of the view's past, so it takes the finest level that the view could be showing.
+        let scale = view.detail.scale * (1.0 + view.detail.hysteresis);
+        let smallest_size = view.detail.smallest_size * (1.0 + view.detail.hysteresis);
+        narrow.detail = crate::Detail { scale: scale / size.y, smallest_size, hysteresis: 0.0, ..view.detail };
+        narrow.occlusion = false;
         narrow.steps = STEPS.into_iter().filter(|&step| view.steps.contains(step)).collect();
         self.process.render(scene, &[narrow])?;
         let [r, g, b, _] = Picture::read(&self.gpu, &self.pixel)?.pixel(0, 0);

@@ -108,7 +108,12 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
     let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
     process.settings.draws_per_worker = 16;
     process.recipe.set_all_switches(true);
-    let meshes = [0.5, 0.7, 0.9].map(|size| scene.add_mesh(&MeshData::cuboid(Vec3::splat(size))).unwrap());
+    let mut meshes = [0.5, 0.7, 0.9, 12.0].map(|size| scene.add_mesh(&MeshData::cuboid(Vec3::splat(size))).unwrap());
+    let levels = [Level { geometry: meshes[2], least_size: 0.015 }, Level { geometry: meshes[1], least_size: 0.0 }];
+    meshes[2] = scene.add_levels(&levels).unwrap();
+    scene
+        .set_occluder(meshes[3], Some(Occluder::cuboid(Aabb::from_center_size(Vec3::ZERO, Vec3::splat(12.0)))))
+        .unwrap();
     let alphas = [AlphaMode::Opaque, AlphaMode::Mask(0.5), AlphaMode::Blend, AlphaMode::Opaque];
     let materials = alphas.map(|alpha| scene.add_material(StandardMaterial { alpha, ..Default::default() }).unwrap());
     let pose = |index: usize, frame: usize| {
@@ -120,6 +125,7 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
         ))
     };
     let object = |index: usize| Object::new(meshes[index % 3], materials[index % 4], pose(index, 0));
+    scene.insert(Object::new(meshes[3], materials[3], Affine3A::IDENTITY)).unwrap();
     let mut movers = scene.insert_many((0..OBJECTS / 2).map(object)).unwrap();
     movers.reverse();
     let mut visitors: VecDeque<_> =
@@ -146,6 +152,7 @@ fn a_steady_frame_with_motion_churn_and_queued_edits_allocates_nothing_of_ours()
         let camera = Camera::looking_at(Vec3::new((number % PERIOD) as f32, 40.0, 60.0), Vec3::Z * -60.0);
         let stats = process.render(&mut scene, &[View::new(camera, target.clone())]).unwrap();
         assert!(stats.visible > OBJECTS / 2 && stats.command_buffers > 2 && stats.commit.refused.is_empty());
+        assert_eq!(stats.occluders, 1);
     };
 
     let control = our_allocations(|| drop(std::hint::black_box(MeshData::cuboid(Vec3::ONE))));

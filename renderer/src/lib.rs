@@ -91,7 +91,7 @@ pub use refraction::{ReflectionRefractionPass, Refraction, Refracts, Water};
 pub use renderable::{DrawRun, IndexedShape, Renderable, Shape, VertexLayout};
 pub use scene::{
     Casting, CommitReport, Fence, Level, Lighting, MemoryReport, Object, ObjectHit, Queries, Scene, SceneEditor,
-    Streamed, Usage,
+    Streamed, Unrounded, Usage,
 };
 pub use shader::{Field, Shader, ShaderStruct, ShaderValue};
 pub use shadows::Shadows;

@@ -81,6 +81,11 @@ pub trait Renderable: Any + Send + Sync {
         None
     }
 
+    /// Whether [queries](crate::Scene::queries) find the objects that show it.
+    fn is_tangible(&self) -> bool {
+        true
+    }
+
     /// Hears that `offset` [becomes the origin](crate::Scene::shift_origin). One whose shapes are in world
     /// space subtracts it from them and returns true, and its objects' transforms are then left alone.
     fn shift_origin(&mut self, _offset: glam::Vec3) -> bool {

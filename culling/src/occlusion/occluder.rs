@@ -10,6 +10,9 @@ use glam::{DVec3, Vec3};
 
 use crate::Aabb;
 
+/// Of a box, by [its corners](Aabb::corners).
+const FACES: [[usize; 4]; 6] = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
+
 /// Why triangles do not make an occluder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -32,6 +35,9 @@ pub struct Occluder {
     pub(super) groups: Vec<Group>,
     /// It is then one group, and of the planes that face a viewer the farthest is the surface.
     pub(super) is_convex: bool,
+    is_closed: bool,
+    /// The planes of the box around the real surface, if that is known.
+    pub(super) hull: Option<Vec<usize>>,
     pub(super) triangles: usize,
 }
 
@@ -70,11 +76,9 @@ impl Occluder {
 
     /// A solid box. One that is not finite hides nothing.
     pub fn cuboid(bounds: Aabb) -> Self {
-        const FACES: [[u32; 4]; 6] =
-            [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
         let triangles = FACES.iter().flat_map(|&[a, b, c, d]| [[a, b, c], [a, c, d]]);
         let corners = Aabb { half_size: bounds.half_size.abs(), ..bounds }.corners();
-        Self::new(triangles.map(|triangle| triangle.map(|corner| corners[corner as usize])))
+        Self::new(triangles.map(|triangle| triangle.map(|corner| corners[corner])))
     }
 
     /// Triangles that wind anticlockwise seen from the front. They need not be closed or convex, though
@@ -94,6 +98,19 @@ impl Occluder {
         Ok(Self::new(corners.as_chunks().0.iter().copied()))
     }
 
+    /// Says that it stands for a solid within `bounds`. Where the near plane cuts that open, a box or another
+    /// closed, convex occluder then hides nothing, though it is whole itself.
+    #[must_use]
+    pub fn inside(mut self, bounds: Aabb) -> Self {
+        if self.is_convex && self.is_closed {
+            let (first_vertex, first_plane) = (self.vertices.len(), self.planes.len());
+            self.vertices.extend(bounds.corners().map(|corner| corner.as_dvec3()));
+            self.planes.extend(FACES.map(|[a, b, c, _]| [a, b, c].map(|corner| first_vertex + corner)));
+            self.hull = Some((first_plane..self.planes.len()).collect());
+        }
+        self
+    }
+
     fn new(corners: impl Iterator<Item = [Vec3; 3]>) -> Self {
         let (mut vertices, mut planes, mut triangles) = (Vec::new(), Vec::new(), Vec::new());
         let (mut vertex_numbers, mut plane_numbers) = (HashMap::new(), HashMap::new());
@@ -111,7 +128,8 @@ impl Occluder {
         } else {
             small_groups(&triangles, vertices.len())
         };
-        Self { vertices, planes, groups, is_convex, triangles: triangles.len() }
+        let is_closed = triangles.iter().all(|triangle| !triangle.neighbours.contains(&None));
+        Self { vertices, planes, groups, is_convex, is_closed, hull: None, triangles: triangles.len() }
     }
 }
 

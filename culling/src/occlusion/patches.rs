@@ -80,7 +80,10 @@ impl Patches {
             match (is_clipped, occluder.is_convex) {
                 (false, _) => self.add_patch(group, &[], winding, size),
                 (true, false) => self.add_patch(group, &group.planes, winding, size),
-                (true, true) => group.planes.chunks(1).for_each(|plane| self.add_patch(group, plane, winding, size)),
+                (true, true) => {
+                    let outermost = occluder.hull.as_ref().unwrap_or(&group.planes);
+                    outermost.chunks(1).for_each(|plane| self.add_patch(group, plane, winding, size));
+                }
             }
         }
     }

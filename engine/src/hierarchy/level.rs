@@ -62,6 +62,8 @@ impl Entry {
 pub(super) struct Level {
     pub(super) entries: Vec<Entry>,
     pub(super) marks: Marks,
+    /// Of each entry's world and local positions. Empty until the origin is shifted.
+    pub(super) unrounded: Vec<[crate::Unrounded; 2]>,
     free: Vec<u32>,
 }
 

@@ -1,10 +1,10 @@
 //! Carries changes down the hierarchy, level by level, and into the scene.
 
-use super::level::{Entry, Marks};
+use super::level::{Entry, Level, Marks};
 use super::{Hierarchy, NODES_PER_TASK, Place, Round};
 use crate::culling::for_each_selected;
 use crate::glam::{Affine3A, Vec3};
-use crate::{Cone, Layers, Light, Object, ObjectHandle, Scene, SceneError, WorldError};
+use crate::{Cone, Layers, Light, Object, ObjectHandle, Scene, SceneError, Unrounded, WorldError};
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -77,10 +77,18 @@ impl Hierarchy {
 
     /// Follows a [shift](Scene::shift_origin) of its scene's origin. No node counts as having moved.
     pub fn shift_origin(&mut self, offset: Vec3) {
-        let shift = Affine3A::from_translation(-offset);
-        self.levels.iter_mut().flat_map(|level| &mut level.entries).for_each(|entry| entry.world = shift * entry.world);
-        for root in self.levels.iter().take(1).flat_map(|level| &level.entries) {
-            root.local.set(shift * root.local.get());
+        let shifted = |it: Affine3A, unrounded: &mut Unrounded| Affine3A {
+            translation: unrounded.shift(it.translation.into(), offset).into(),
+            ..it
+        };
+        for (depth, Level { entries, unrounded, .. }) in self.levels.iter_mut().enumerate() {
+            unrounded.resize(entries.len(), Default::default());
+            for (entry, [world, local]) in entries.iter_mut().zip(unrounded) {
+                entry.world = shifted(entry.world, world);
+                if depth == 0 {
+                    entry.local.set(shifted(entry.local.get(), local));
+                }
+            }
         }
     }
 

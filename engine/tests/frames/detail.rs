@@ -79,18 +79,21 @@ fn shadows_take_the_choice_of_their_view_and_are_cached_until_that_changes() {
 }
 
 #[test]
-fn a_lamps_shadows_follow_the_nearer_of_two_cameras() {
+fn a_lamp_beyond_the_draw_distance_is_left_out_and_a_shared_map_leaves_no_caster_out() {
     let mut stage = Stage::new();
     stage.scene.set_lighting(DARK).unwrap();
     stage.pane(matt(), scaled(8.0, 8.0, 1.0));
     stage.pane(matt(), at(-2.0, 0.0, 2.0));
     stage.scene.add_light(Light::point(Vec3::new(-4.0, 0.0, 4.0), 90.0, 12.0).with_shadow()).unwrap();
-    stage.view.detail.draw_distance = 50.0;
-    let mut far_off =
-        View::new(Camera::looking_at(Vec3::Z * 900.0, Vec3::ZERO), Target::offscreen(&GPU.device, 64, 64).unwrap());
-    far_off.detail = stage.view.detail;
-    stage.process.render(&mut stage.scene, &[far_off, stage.view.clone()]).unwrap();
+    let mut scope =
+        View::new(Camera::looking_at(Vec3::Z * 9.0, Vec3::ZERO), Target::offscreen(&GPU.device, 64, 64).unwrap());
+    scope.detail.draw_distance = 1.0;
+    stage.process.render(&mut stage.scene, &[scope.clone(), stage.view.clone()]).unwrap();
     assert_shadow(&stage.read(&stage.view.target.clone()), &[(0.0, 0.0)], &[(0.0, 2.0)]);
+
+    assert_eq!(stage.process.stats().visible_lights, 1);
+    scope.camera.transform.translation.z = 18.0;
+    assert_eq!(stage.process.render(&mut stage.scene, &[scope]).unwrap().visible_lights, 0);
 }
 
 #[test]

@@ -101,6 +101,7 @@ fn bad_and_unsupported_files_are_refused_by_their_cause() {
         (file(&levels(), |it| it.format = None), "Basis Universal"),
         (file(&levels(), |it| it.format = Some(Format::D16_UNORM)), "D16_UNORM"),
         (file(&levels(), |it| it.supercompression_scheme = Some(SupercompressionScheme::ZLIB)), "ZLIB"),
+        (file(&levels(), |it| it.format = Some(Format::BC4_SNORM_BLOCK)), "signed"),
         (file(&levels(), |it| it.face_count = 6), "cube faces"),
         (file(&levels(), |it| it.pixel_width = 1 << 30), "16384"),
         (file(&levels(), |it| it.pixel_height = 30), "whole blocks"),

@@ -151,3 +151,41 @@ fn a_mirror_shows_what_is_hidden_from_the_camera() {
     assert_eq!(spared, 1);
     assert!(picture.pixels().iter().filter(|pixel| pixel[1] > 200 && pixel[0] < 50).count() > 20);
 }
+
+#[test]
+fn a_solid_that_the_near_plane_cuts_open_hides_nothing_though_its_occluder_is_whole() {
+    let (mut stage, wall, _) = wall_and_ball();
+    let core = Occluder::cuboid(Aabb::from_center_size(Vec3::ZERO, Vec3::splat(0.8)));
+    stage.scene.set_occluder(stage.cube, Some(core)).and(stage.scene.set_geometry(wall, stage.cube)).unwrap();
+    for (z, spared) in [(7.9, 1), (8.1, 0)] {
+        stage.scene.set_transform(wall, at(0.0, 0.0, z) * scaled(6.0, 6.0, 4.0)).unwrap();
+        assert_eq!(same_picture_either_way(&mut stage).1, spared);
+    }
+}
+
+#[test]
+fn an_instance_set_loses_its_occluder_with_its_mesh_and_a_streamed_mesh_brings_its_own() {
+    let (mut stage, wall, _) = wall_and_ball();
+    let set = stage.scene.add_instances(stage.square, &[Placement::at(Vec3::ZERO)]).unwrap();
+    let occluder = || Some(Occluder::cuboid(Aabb::from_center_size(Vec3::ZERO, Vec3::new(0.9, 0.9, 0.0))));
+    stage.scene.set_occluder(set, occluder()).and(stage.scene.set_geometry(wall, set)).unwrap();
+    assert_eq!(same_picture_either_way(&mut stage).1, 1);
+    stage.scene.replace_mesh(stage.square, &MeshData::rectangle(Vec2::splat(0.1))).unwrap();
+    assert_eq!(same_picture_either_way(&mut stage).1, 0);
+
+    let (editor, square) = (stage.scene.editor(), stage.square);
+    stage.scene.set_geometry(wall, square).unwrap();
+    editor.replace_mesh(square, &MeshData::sphere(0.7, 500)).and(editor.set_occluder(square, occluder())).unwrap();
+    assert_eq!(same_picture_either_way(&mut stage).1, 0);
+    (0..5).for_each(|_| _ = stage.render());
+    assert_eq!(same_picture_either_way(&mut stage).1, 1);
+}
+
+#[test]
+fn a_view_that_is_drawn_on_change_notices_that_an_occluder_has_gone() {
+    let (mut stage, wall, _) = wall_and_ball();
+    stage.view.refresh = Refresh::on_change();
+    assert_eq!([stage.render().views, stage.render().views], [1, 0]);
+    stage.scene.remove(wall).unwrap();
+    stage.picture().assert_shows(0.0, 0.0, GREEN);
+}

@@ -127,6 +127,19 @@ fn motion_in_the_frame_of_a_shift_blurs_as_it_would_have() {
 }
 
 #[test]
+fn dropping_the_frame_of_a_shift_leaves_no_lasting_blur() {
+    let mut stage = Stage::new();
+    stage.switch("motion blur", true);
+    stage.pane(unlit(WHITE), Affine3A::IDENTITY);
+    let sharp = stage.picture();
+    shift(&mut stage, Vec3::X * 2.0);
+    let lost: Vec<_> = stage.process.record(&mut stage.scene, std::slice::from_ref(&stage.view)).unwrap().collect();
+    stage.render();
+    drop(lost);
+    assert!(stage.picture() == sharp && stage.picture() == sharp);
+}
+
+#[test]
 fn queued_and_anchored_edits_land_where_they_were_meant() {
     let mut stage = Stage::on(Gpu::noop().unwrap());
     let (editor, white) = (stage.scene.editor(), stage.material(matt()));
@@ -171,4 +184,8 @@ fn an_app_shifts_its_hierarchy_and_its_camera() {
     assert_eq!(app.plugin::<renderq::window::OrbitCamera>().unwrap().focus, -FAR);
     app.world.hierarchy.set_transform(child, at(0.0, -2.0, 0.0)).unwrap();
     app_picture(&mut app).assert_shows(1.0, -2.0, RED);
+
+    let root = app.world.hierarchy.add(None, at(0.3, 0.0, 0.0)).unwrap();
+    [1e7, -1e7].into_iter().try_for_each(|x| app.shift_origin(Vec3::X * x)).unwrap();
+    assert_eq!(app.world.hierarchy.transform(root), Ok(at(0.3, 0.0, 0.0)));
 }

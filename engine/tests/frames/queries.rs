@@ -12,6 +12,9 @@ fn queries_equal_brute_force_after_edits_that_no_frame_has_seen() {
         let scale = any_point(rng, 5.0);
         Affine3A::from_scale_rotation_translation(scale + scale.signum(), any_rotation(rng), any_point(rng, 20.0))
     };
+    let (set, mut lines) = (LineSet::new(&mut stage.scene).unwrap(), Lines::default());
+    lines.sphere(Vec3::ZERO, 50.0, Pen::new(Vec3::ONE));
+    set.keep(&mut stage.scene, &lines).unwrap();
     for round in 0..30 {
         objects.extend((0..60).map(|_| stage.place(stage.cube, white, anywhere(&mut rng))));
         for _ in 0..10 {

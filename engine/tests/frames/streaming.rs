@@ -83,11 +83,42 @@ fn a_streamed_object_waits_for_its_pipelines_and_the_frame_does_not() {
     let object =
         editor.insert(Object::new(stage.square, editor.add_material(material).unwrap(), Affine3A::IDENTITY)).unwrap();
     assert_eq!(stage.picture().coverage(), 0);
-    let started = Instant::now();
-    while !stage.scene.is_resident(object) {
+    let (started, fence) = (Instant::now(), editor.fence().unwrap());
+    while !fence.is_passed() {
         assert!(stage.render().pipelines_compiled == 0 && started.elapsed() < Duration::from_secs(120));
     }
+    assert!(stage.scene.is_resident(object));
     stage.picture().assert_shows(0.0, 0.0, GREEN);
+}
+
+#[test]
+fn further_edits_of_an_asset_on_its_way_stay_within_the_budget() {
+    let (mut stage, editor) = budgeted_stage();
+    stage.render();
+    let (mut image, middle) = (filled(1024, RED), Rect::new(480, 480, 64, 64));
+    let texture = editor.add_texture(&filled(1024, BLUE)).unwrap();
+    let material = editor.add_material(showing(texture)).unwrap();
+    editor.insert(Object::new(stage.square, material, scaled(90.0, 90.0, 1.0))).unwrap();
+    for (before, color) in [(BLACK, GREEN), (GREEN, WHITE)] {
+        editor.replace_texture(texture, &filled(2048, BLUE)).and(editor.replace_texture(texture, &image)).unwrap();
+        image.paint(middle, &color.to_array().map(|it| it as u8 * 255).repeat(64 * 64)).unwrap();
+        editor.update_texture(texture, &image, middle).unwrap();
+        let shown = frames_until_sent(&mut stage, &editor);
+        assert_changes_at_last(&shown, before, color);
+        assert!(shown.len() < 9, "what was superseded is not sent");
+    }
+}
+
+#[test]
+fn a_held_back_object_appears_at_once_with_a_placeholder_and_dropped_frames_pass_no_fence() {
+    let (mut stage, editor) = budgeted_stage();
+    let material = editor.add_material(showing(editor.add_texture(&filled(1024, GREEN)).unwrap())).unwrap();
+    editor.insert(Object::new(stage.square, material, Affine3A::IDENTITY)).unwrap();
+    let fence = editor.fence().unwrap();
+    (0..20).for_each(|_| drop(stage.process.record(&mut stage.scene, std::slice::from_ref(&stage.view))));
+    assert!(stage.render().asset_bytes < 2 * BUDGET && !fence.is_passed());
+    stage.scene.replace_material(material, unlit(RED)).unwrap();
+    stage.picture().assert_shows(0.0, 0.0, RED);
 }
 
 #[test]

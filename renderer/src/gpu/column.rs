@@ -129,7 +129,9 @@ impl<T: Pod> Mirror<T> {
     }
 
     fn reallocate(&mut self, rows: &[T], upload: &mut Upload<'_>) {
-        let roomier = (self.buffer.size() * 3 / 2).min(self.most_bytes) as usize / size_of::<T>();
+        // A world that has just been loaded gets a little room too, or the next insertion would copy it all.
+        let roomier = (self.buffer.size() * 3 / 2).max(size_of_val(rows) as u64 * 33 / 32);
+        let roomier = roomier.min(self.most_bytes) as usize / size_of::<T>();
         self.buffer = filled_buffer(upload.device, self.label, rows, self.blank, roomier.max(rows.len()));
         self.parcel = None;
         self.dirty.drain(drop);

@@ -4,7 +4,7 @@
 use glam::Vec3;
 
 use super::dirty::RowGroup;
-use super::receipt::{Fate, Receipt};
+use super::receipt::Receipt;
 use super::{Upload, layouts};
 
 /// They are kept for this many uploads after a process last asked, since others may take turns.
@@ -22,8 +22,9 @@ impl Reader {
 
 pub(crate) struct PreviousRows {
     pub(crate) buffer: wgpu::Buffer,
-    /// The table that `buffer` trails, and the upload that last kept it in step.
-    trails: Option<(wgpu::Buffer, Receipt)>,
+    /// The table that `buffer` trails, and the uploads that keep it in step, while they may yet be lost.
+    trails: Option<wgpu::Buffer>,
+    unconfirmed: Vec<Receipt>,
     /// The rows in which it differs from that table, and who has been shown the difference.
     behind: Vec<RowGroup>,
     readers: Vec<Reader>,
@@ -56,6 +57,7 @@ impl PreviousRows {
         Self {
             buffer: table(device, row_bytes as u64),
             trails: None,
+            unconfirmed: Vec::with_capacity(8),
             behind: Vec::new(),
             readers: Vec::new(),
             idle_uploads: IDLE_UPLOADS,
@@ -75,7 +77,8 @@ impl PreviousRows {
     ) {
         self.idle_uploads = if reader.is_some() { 0 } else { IDLE_UPLOADS.min(self.idle_uploads + 1) };
         let is_idle = self.idle_uploads == IDLE_UPLOADS;
-        self.trails.take_if(|(table, receipt)| is_idle || table != current || receipt.fate() == Fate::Lost);
+        let losses = self.unconfirmed.extract_if(.., |it| !it.is_pending()).filter(Receipt::is_lost).count();
+        self.trails.take_if(|table| is_idle || table != current || losses > 0);
         if !moved.is_empty() || reader.is_some_and(|reader| self.readers.contains(&reader)) {
             let mut behind = std::mem::take(&mut self.behind);
             if self.trails.is_some() {
@@ -101,7 +104,7 @@ impl PreviousRows {
             self.lists = Default::default();
             return;
         }
-        if self.trails.as_ref().is_some_and(|(table, _)| table == current) {
+        if self.trails.as_ref() == Some(current) {
             self.copy(1, new, None, current, upload);
         } else {
             if self.buffer.size() != current.size() {
@@ -110,7 +113,8 @@ impl PreviousRows {
             self.lists = Default::default();
             upload.encoder.copy_buffer_to_buffer(current, 0, &self.buffer, 0, None);
         }
-        self.trails = Some((current.clone(), upload.receipt.clone()));
+        self.trails = Some(current.clone());
+        self.unconfirmed.push(upload.receipt.clone());
     }
 
     /// Or with a `shift`, subtracts that instead.

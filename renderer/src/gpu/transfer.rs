@@ -143,6 +143,10 @@ pub(crate) struct Outbox {
 }
 
 impl Outbox {
+    pub(crate) fn has_losses(&self) -> bool {
+        self.sent.iter().any(|(receipt, _)| receipt.is_lost())
+    }
+
     pub(crate) fn send(&mut self, upload: &mut Upload<'_>) {
         // Later ones go again too, or the lost ones would overwrite them.
         if let Some(lost) = self.sent.iter().position(|(receipt, _)| receipt.is_lost()) {

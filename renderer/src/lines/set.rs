@@ -127,6 +127,10 @@ impl Renderable for Drawn {
         self.bounds
     }
 
+    fn is_tangible(&self) -> bool {
+        false
+    }
+
     fn streamed_bytes(&self, _: Shape) -> Option<usize> {
         Some(size_of_val(&self.streamed[..]))
     }

@@ -12,7 +12,7 @@ use crate::gpu::{self, Destination, Transfer};
 use crate::handle::grown_to;
 use crate::{Aabb, DrawRun, IndexedShape, MeshError, Renderable, SceneError, Shape, Usage, VertexLayout};
 
-/// Each new page is as large as all before it, within these numbers of vertices.
+/// Each new page is as large as all of its class before it, within these numbers of vertices.
 const PAGE_VERTICES: Range<u32> = 1 << 16..1 << 21;
 /// A closed, smooth mesh has about six indices for each vertex.
 const INDICES_PER_VERTEX: u32 = 6;
@@ -125,8 +125,9 @@ impl MeshPage {
         Self { class: mesh.class, streams, free_vertices, free_indices, written: (1, 1), shapes, details, free_shapes }
     }
 
-    pub(crate) fn vertex_capacity(&self) -> u64 {
-        self.free_vertices.initial_range().end.into()
+    /// In vertices, free or not.
+    pub(crate) fn room_for(&self, class: Class) -> u64 {
+        if class == self.class { self.free_vertices.initial_range().end.into() } else { 0 }
     }
 
     pub(crate) fn usage(&self) -> Usage {

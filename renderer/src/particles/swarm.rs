@@ -195,6 +195,10 @@ impl Renderable for Swarms {
         self.of(shape).map_or(Aabb::from_center_size(Vec3::ZERO, Vec3::ZERO), |swarm| swarm.bounds)
     }
 
+    fn is_tangible(&self) -> bool {
+        false
+    }
+
     fn streamed_bytes(&self, shape: Shape) -> Option<usize> {
         Some(self.of(shape).map_or(0, |swarm| swarm.len() * size_of::<Card>()))
     }

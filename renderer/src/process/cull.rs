@@ -113,7 +113,7 @@ impl Waves<'_> {
             let (request, start) = (&self.views.standing.requests[number], self.views.all.len());
             self.views.add(
                 unadded.by_ref().take(request.views.len()),
-                (request.importance, Some(request.asker), nesting),
+                (request.importance, Some((request.asker, request.is_shared)), nesting),
                 self.setting,
                 self.bakes,
             )?;
@@ -162,13 +162,12 @@ impl Waves<'_> {
 
 /// Without culling again.
 fn is_surely_still(view: &FrameView, drawn: Contents, scene: &Scene) -> bool {
-    !scene.revisions.has_any_changed(drawn.revision)
-        && drawn.choices.map(|it| it.criteria) == view.judge.criteria(scene)
+    !scene.revisions.has_any_changed(drawn.revision) && drawn.choices.criteria == view.judge.criteria(scene)
 }
 
 fn is_still(culled: &Culled, drawn: Contents, scene: &Scene) -> bool {
     let mut objects = culled.queues().iter().flat_map(RenderQueue::slots);
     culled.pairs == drawn.pairs
-        && culled.choices.map(|it| it.digest) == drawn.choices.map(|it| it.digest)
+        && culled.choices.digest == drawn.choices.digest
         && !objects.any(|slots| scene.have_changed(slots, drawn.revision))
 }

@@ -1,6 +1,6 @@
 //! Finds what one view sees.
 
-use renderq_culling::{Both, Culler, Frustum, Occlusion};
+use renderq_culling::{Both, Culler, Frustum, Occlusion, Sphere};
 
 use super::views::{Culled, FrameView};
 use crate::batch::Tag;
@@ -44,14 +44,22 @@ pub(super) fn fill(
     }
     if view.is_shaded() && !scene.lights.graph.is_empty() {
         // Not with the view's own culler: a light that it rejects may still reach what it accepts.
-        scene.lights.graph.walk(&frustum, view.layers, scratch, std::slice::from_mut(lights), |lights, cluster| {
-            lights.extend(cluster.ids().map(|id| id.0));
-        });
+        let near_enough = Sphere::new(lens.eye, view.detail.draw_distance);
+        scene.lights.graph.walk(
+            &Both(&frustum, &near_enough),
+            view.layers,
+            scratch,
+            std::slice::from_mut(lights),
+            |lights, cluster| {
+                lights.extend(cluster.ids().map(|id| id.0));
+            },
+        );
     }
     culled.pairs = queues.iter().map(RenderQueue::total_pairs).sum();
-    let criteria = judge.criteria(scene).filter(|_| view.refresh.is_on_change());
-    let digest = || queues.iter().map(RenderQueue::digest).fold(0, u64::wrapping_add);
-    culled.choices = criteria.map(|criteria| Choices { criteria, digest: digest() });
+    let criteria = judge.criteria(scene);
+    let needs_digest = view.refresh.is_on_change() && (criteria.is_some() || culled.occluders > 0);
+    let digest = needs_digest.then(|| queues.iter().map(RenderQueue::digest).fold(0, u64::wrapping_add));
+    culled.choices = Choices { criteria, digest };
 }
 
 /// Draws those that `culler` sees, if the view draws `steps` in which any could hide something. Returns how many.

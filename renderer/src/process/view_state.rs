@@ -79,7 +79,8 @@ impl Views {
             return;
         };
         *judge = match (asker.filter(|_| view.sees_casters), state) {
-            (Some(asker), _) => earlier[asker].judge.clone(),
+            (Some((asker, false)), _) => earlier[asker].judge.clone(),
+            (Some((asker, true)), _) => earlier[asker].judge.without_reach(),
             (None, None) => Judge::new(lens, view.detail, Chosen::default()),
             (None, Some(state)) => {
                 state.chosen.cover(if view.is_shaded() { scene.objects.slots_with_levels() } else { 0 });

@@ -41,8 +41,8 @@ pub(super) struct FrameView {
     /// `None` if it was refused, or has no pixels.
     pub(super) need: Option<Need>,
     pub(super) importance: f32,
-    /// The view to which it matters most, if it was requested.
-    pub(super) asker: Option<usize>,
+    /// The view to which it matters most, if it was requested, and whether others have asked too.
+    pub(super) asker: Option<(usize, bool)>,
     pub(super) judge: Judge,
     /// How many requests lie between it and one of the caller's views.
     pub(super) nesting: u32,
@@ -66,7 +66,7 @@ pub(super) struct Culled {
     pub(super) filled: usize,
     pub(super) pairs: usize,
     pub(super) lights: Vec<u32>,
-    pub(super) choices: Option<Choices>,
+    pub(super) choices: Choices,
     pub(super) occluders: usize,
     pub(super) occlusion: Option<Box<Occlusion>>,
     pub(super) scratch: WalkScratch,
@@ -112,7 +112,7 @@ impl Views {
     pub(super) fn add(
         &mut self,
         views: impl IntoIterator<Item = View>,
-        (importance, asker, nesting): (f32, Option<usize>, u32),
+        (importance, asker, nesting): (f32, Option<(usize, bool)>, u32),
         setting: Setting<'_>,
         bakes: &mut Bakes,
     ) -> Result<(), FrameError> {

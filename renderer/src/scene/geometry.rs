@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use renderq_culling::Occluder;
 
 use super::Scene;
@@ -36,7 +37,7 @@ pub(super) struct Geometry {
     pub(super) occluder: Option<Arc<Occluder>>,
     pub(super) users: Users,
     /// The geometries that it is a part of.
-    pub(super) wholes: Vec<u32>,
+    pub(super) wholes: IndexSet<u32, foldhash::fast::RandomState>,
 }
 
 impl Geometry {
@@ -131,8 +132,8 @@ impl Geometries {
     }
 
     pub(super) fn create(&mut self, handle: GeometryHandle, kind: Kind, bounds: Aabb, rig: Option<Arc<Rig>>) {
-        let geometry = Geometry { kind, rig, occluder: None, users: Users::default(), wholes: Vec::new() };
-        geometry.parts().for_each(|part| self.arena[part].wholes.push(handle.index()));
+        let geometry = Geometry { kind, rig, occluder: None, users: Users::default(), wholes: IndexSet::default() };
+        geometry.parts().for_each(|part| _ = self.arena[part].wholes.insert(handle.index()));
         *grown_to(&mut self.bounds, handle.index(), || bounds) = bounds;
         self.arena.fill(handle, geometry);
     }
@@ -148,7 +149,7 @@ impl Scene {
     pub fn remove_geometry(&mut self, geometry: GeometryHandle) -> Result<(), SceneError> {
         let geometries = &mut self.geometries;
         let removed = geometries.arena.remove_unused(geometry, |it| it.users.slots().len() + it.wholes.len())?;
-        removed.parts().for_each(|part| geometries.arena[part].wholes.retain(|&whole| whole != geometry.index()));
+        removed.parts().for_each(|part| _ = geometries.arena[part].wholes.swap_remove(&geometry.index()));
         geometries.occluders -= usize::from(removed.occluder.is_some());
         self.cancel(geometry);
         self.release(removed.kind);

@@ -41,7 +41,7 @@ impl Scene {
         let made = self.instances_of(mesh, placements).and_then(|kind| Ok((self.geometries.measure(&kind)?, kind)));
         let (bounds, kind) = made.inspect_err(|_| self.geometries.arena.slots.reservations.release(handle))?;
         self.geometries.create(handle, kind, bounds, None);
-        self.send(Errand::NewGeometry(handle), transfers, pace);
+        self.send(Errand::New(handle.into()), transfers, pace);
         Ok(())
     }
 

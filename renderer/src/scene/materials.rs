@@ -124,9 +124,9 @@ impl Scene {
             self.textures.release(index, &record.textures, record.bindings);
             (record.textures, record.bindings) = (material.textures, bindings);
         }
-        let records = &self.objects.records;
-        let shown = || record.users.slots().iter().find(|&&slot| !records[slot as usize].is_held_back).copied();
-        has_new_textures.then(shown).flatten().into_iter().for_each(|slot| self.hurry_for(slot));
+        for user in 0..if has_new_textures { record.users.slots().len() } else { 0 } {
+            self.reconsider(self.materials.arena[index].users.slots()[user]);
+        }
         self.rebatch_users(index, batched_as);
         Ok(())
     }

@@ -9,13 +9,14 @@ use super::streaming::{Errand, Pace};
 use crate::gpu::Transfer;
 use crate::mesh::{Class, MeshPage, StagedMesh};
 use crate::pose::{MorphPool, Rig};
-use crate::{Aabb, GeometryHandle, MeshData, MeshPart, RenderableHandle, SceneError};
+use crate::{GeometryHandle, MeshData, MeshPart, Occluder, RenderableHandle, SceneError};
 
 /// A mesh that has its place on the device.
 pub(super) struct StoredMesh {
-    source: Source,
+    pub(super) source: Source,
     class: Class,
     rig: Option<Arc<Rig>>,
+    pub(super) occluder: Option<Arc<Occluder>>,
 }
 
 impl Geometries {
@@ -42,7 +43,7 @@ impl Geometries {
                 return Ok(Source { renderable, shape });
             }
         }
-        let pooled = self.mesh_pages.iter().map(|&page| self.page(page).vertex_capacity()).sum();
+        let pooled = self.mesh_pages.iter().map(|&page| self.page(page).room_for(mesh.class)).sum();
         let mut page = MeshPage::new(device, mesh, pooled);
         let shape = page.add(mesh).expect("the page was made to fit");
         let renderable = self.register(page)?;
@@ -50,10 +51,10 @@ impl Geometries {
         Ok(Source { renderable, shape })
     }
 
-    /// Tells a mesh's page that its data is there.
-    pub(super) fn note_arrival(&mut self, geometry: u32) {
-        if let Kind::Mesh(source) = self.arena[geometry].kind {
-            self.page_mut(source.renderable).note_arrival(source.shape);
+    /// Those of a mesh that has changed, and of its instance sets.
+    fn drop_occluders(&mut self, mesh: u32) {
+        for geometry in self.arena[mesh].wholes.clone().into_iter().chain([mesh]) {
+            self.set_occluder(geometry, None);
         }
     }
 
@@ -115,7 +116,7 @@ impl Scene {
             self.store(mesh).inspect_err(|_| self.geometries.arena.slots.reservations.release(handle))?;
         let bounds = self.geometries.renderable(source.renderable).bounds(source.shape);
         self.geometries.create(handle, Kind::Mesh(source), bounds, rig);
-        self.send(Errand::NewGeometry(handle), transfers, pace);
+        self.send(Errand::New(handle.into()), transfers, pace);
         Ok(())
     }
 
@@ -130,9 +131,7 @@ impl Scene {
         }
         self.check_fit(geometry.index(), mesh.class, mesh.rig.as_deref())?;
         let (stored, transfers) = self.store(mesh)?;
-        self.hurry(geometry);
-        self.geometries.set_occluder(geometry.index(), None);
-        self.send(Errand::ReplaceMesh(geometry, stored), transfers, pace);
+        self.send_replacement(Errand::ReplaceMesh(geometry, stored), transfers, pace);
         Ok(())
     }
 
@@ -142,11 +141,19 @@ impl Scene {
         part: StagedMesh,
         pace: Pace,
     ) -> Result<(), SceneError> {
-        self.hurry(geometry);
-        let source = self.geometries.mesh(geometry)?;
-        let (bounds, transfers) = self.geometries.page(source.renderable).address(source.shape, part)?;
-        self.geometries.set_occluder(geometry.index(), None);
-        self.send(Errand::UpdateMesh(geometry, bounds), transfers, pace);
+        let next = match self.streaming.errand(geometry) {
+            Some(Errand::ReplaceMesh(_, next)) => Some(next),
+            _ => None,
+        };
+        let source = next.as_ref().map_or_else(|| self.geometries.mesh(geometry), |next| Ok(next.source))?;
+        let page = self.geometries.page_mut(source.renderable);
+        let (bounds, transfers) = page.address(source.shape, part)?;
+        bounds.into_iter().for_each(|bounds| page.grow_bounds(source.shape, bounds));
+        match next {
+            Some(next) => next.occluder = None,
+            None => self.geometries.drop_occluders(geometry.index()),
+        }
+        self.send_update(geometry.into(), transfers, pace);
         Ok(())
     }
 
@@ -157,7 +164,7 @@ impl Scene {
         let source = geometries.allocate(&self.device, &mesh)?;
         geometries.morph_rows.extend((!rows.is_empty()).then_some((source, rows)));
         geometries.renderables[source.renderable.index()].geometries += 1;
-        let stored = StoredMesh { source, class: mesh.class, rig: mesh.rig.take() };
+        let stored = StoredMesh { source, class: mesh.class, rig: mesh.rig.take(), occluder: None };
         Ok((stored, geometries.page(source.renderable).address(source.shape, mesh)?.1))
     }
 
@@ -181,16 +188,18 @@ impl Scene {
         let record = &mut self.geometries.arena[geometry.index()];
         let old = std::mem::replace(&mut record.kind, Kind::Mesh(stored.source));
         record.rig = stored.rig;
-        self.geometries.note_arrival(geometry.index());
-        self.note_new_vertices(geometry.index());
+        self.geometries.drop_occluders(geometry.index());
+        self.geometries.set_occluder(geometry.index(), stored.occluder);
+        self.note_arrival(geometry);
         self.release(old);
     }
 
-    pub(super) fn note_mesh_update(&mut self, geometry: GeometryHandle, bounds: Option<Aabb>) {
-        if let (Ok(source), Some(bounds)) = (self.geometries.mesh(geometry), bounds) {
-            self.geometries.page_mut(source.renderable).grow_bounds(source.shape, bounds);
+    /// Tells all that shows a geometry that its data has been sent.
+    pub(super) fn note_arrival(&mut self, geometry: GeometryHandle) {
+        if let Ok(source) = self.geometries.mesh(geometry) {
+            self.geometries.page_mut(source.renderable).note_arrival(source.shape);
+            self.note_new_vertices(geometry.index());
         }
-        self.note_new_vertices(geometry.index());
     }
 
     pub(super) fn discard_mesh(&mut self, stored: StoredMesh) {

@@ -34,6 +34,7 @@ pub use levels::Level;
 pub use lighting::Lighting;
 pub use memory::{MemoryReport, Usage};
 pub use objects::{Casting, Object};
+pub use origin::Unrounded;
 pub use queries::{ObjectHit, Queries};
 pub(crate) use revisions::Revision;
 pub use streaming::Streamed;

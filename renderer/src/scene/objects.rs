@@ -81,7 +81,7 @@ pub(super) struct Record {
     visible: bool,
     /// Until its data and pipelines are ready.
     pub(super) is_held_back: bool,
-    casting: Casting,
+    pub(super) casting: Casting,
     among_geometry_users: UserIndex,
     among_material_users: UserIndex,
     /// Counts up with each insertion, and breaks ties of depth.
@@ -270,7 +270,7 @@ impl Scene {
     /// Gives an object another geometry.
     pub fn set_geometry(&mut self, object: ObjectHandle, geometry: GeometryHandle) -> Result<(), SceneError> {
         let (slot, geometry) = (self.objects.slots.check(object)?, self.geometries.arena.slots.check(geometry)?);
-        self.poses.check(self.poses.of_object(slot), self.geometries.rig(geometry))?;
+        self.check_pose(self.poses.of_object(slot), geometry)?;
         self.reassign(slot, geometry, self.objects.material(slot));
         self.changes.moved.insert(slot);
         Ok(())
@@ -318,13 +318,11 @@ impl Scene {
         Ok(())
     }
 
-    fn check_object(&self, object: &Object) -> Result<(u32, u32, TransformRow), SceneError> {
+    fn check_object(&mut self, object: &Object) -> Result<(u32, u32, TransformRow), SceneError> {
         check_range("tint", object.tint.as_ref())?;
         check_range("parameters", object.parameters.as_ref())?;
         let geometry = self.geometries.arena.slots.check(object.geometry)?;
-        if object.pose.is_some() {
-            self.poses.check(object.pose, self.geometries.rig(geometry))?;
-        }
+        self.check_pose(object.pose, geometry)?;
         Ok((geometry, self.materials.arena.slots.check(object.material)?, TransformRow::new(object.transform)?))
     }
 
@@ -360,7 +358,7 @@ impl Scene {
         let receives_shadows = self.objects.materials.get(slot).receives_shadows();
         self.objects.materials.update(slot, MaterialChoice::new(material, receives_shadows));
         self.rebatch(slot);
-        self.hurry_for(slot);
+        self.reconsider(slot);
     }
 
     /// Puts an object in the batches that its outline and material now call for.

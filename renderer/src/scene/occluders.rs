@@ -6,6 +6,7 @@ use glam::Affine3A;
 use renderq_culling::{Item, ItemId, Occluder};
 
 use super::Scene;
+use super::streaming::Errand;
 use crate::batch::Tag;
 use crate::view::Judge;
 use crate::{GeometryHandle, SceneError};
@@ -30,9 +31,14 @@ impl Scene {
         if self.geometries.arena.get(geometry)?.levels().is_some() {
             return Err(SceneError::WrongGeometry("one of the levels"));
         }
-        // It may be meant for a mesh that is still on its way.
-        self.hurry_change(geometry);
-        self.geometries.set_occluder(geometry.index(), occluder.map(Arc::new));
+        let around = |bounds| occluder.map(|occluder| Arc::new(occluder.inside(bounds)));
+        if let Some(Errand::ReplaceMesh(_, next)) = self.streaming.errand(geometry) {
+            next.occluder = around(self.geometries.renderable(next.source.renderable).bounds(next.source.shape));
+        } else {
+            // It may be meant for an update that is still on its way.
+            self.hurry_change(geometry);
+            self.geometries.set_occluder(geometry.index(), around(self.geometries.bounds[geometry.index() as usize]));
+        }
         // Scenes without occluders are spared asking their effects.
         if !std::mem::replace(&mut self.materials.are_surveyed, true) {
             let see_through = self.materials.arena.values().filter(|it| it.effects.traits().shows_through);

@@ -4,20 +4,20 @@ use glam::{DVec3, Vec3};
 use rayon::prelude::*;
 
 use super::Scene;
-use super::geometry::Kind;
 use super::places::Places;
 use super::rows::TransformRow;
 use crate::SceneError;
 use crate::error::check_range;
 
-/// Where something was put by the last shift, before that was rounded. So what is left far behind
-/// comes back to exactly where it was.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Unrounded(DVec3);
+/// Keeps what a [shift](Scene::shift_origin) rounds off one position, so that what is left far behind comes
+/// back to exactly where it was.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Unrounded(DVec3);
 
 impl Unrounded {
+    /// `position` less `offset`.
     #[inline]
-    pub(super) fn shift(&mut self, position: Vec3, offset: Vec3) -> Vec3 {
+    pub fn shift(&mut self, position: Vec3, offset: Vec3) -> Vec3 {
         // If they differ, it has been moved since.
         let exact = if self.0.as_vec3() == position { self.0 } else { position.as_dvec3() };
         self.0 = exact - offset.as_dvec3();
@@ -73,13 +73,18 @@ impl Scene {
         let renderables = geometries.renderables.values_mut().iter_mut();
         let have_shifted: Vec<_> =
             renderables.map(|it| it.as_mut().is_some_and(|it| it.renderable.shift_origin(offset))).collect();
-        let shift = |(geometry, bounds): (_, &mut crate::Aabb)| {
-            let kind = geometries.arena.slots.handle_at(geometry).map(|_| &geometries.arena[geometry].kind);
-            let has_shifted = matches!(kind, Some(Kind::Custom(it)) if have_shifted[it.renderable.index() as usize]);
-            bounds.center -= if has_shifted { offset } else { Vec3::ZERO };
-            has_shifted
+        let has_shifted = |geometry| {
+            geometries.arena.slots.handle_at(geometry).is_some()
+                && have_shifted[geometries.source(geometry).renderable.index() as usize]
         };
-        (0..).zip(&mut geometries.bounds).map(shift).collect()
+        let shifted: Vec<_> = (0..geometries.bounds.len() as u32).map(has_shifted).collect();
+        geometries
+            .bounds
+            .iter_mut()
+            .zip(&shifted)
+            .filter(|(_, shifted)| **shifted)
+            .for_each(|(it, _)| it.center -= offset);
+        shifted
     }
 
     fn shift_objects(&mut self, offset: Vec3, in_world_space: &[bool]) {

@@ -191,12 +191,22 @@ impl Scene {
     /// Gives an object another [pose](crate::Object::pose), or none.
     pub fn set_object_pose(&mut self, object: ObjectHandle, pose: Option<PoseHandle>) -> Result<(), SceneError> {
         let slot = self.objects.slots.check(object)?;
+        self.check_pose(pose, self.objects.outlines[slot as usize].geometry())?;
         let outline = &mut self.objects.outlines[slot as usize];
-        self.poses.check(pose, self.geometries.rig(outline.geometry()))?;
         *outline = outline.posed(pose.is_some());
         self.poses.assign(slot, pose);
         self.changes.moved.insert(slot);
         Ok(())
+    }
+
+    /// Refuses a pose that lacks what a geometry needs. It may be meant for a mesh that is still on its way.
+    #[inline]
+    pub(super) fn check_pose(&mut self, pose: Option<PoseHandle>, geometry: u32) -> Result<(), SceneError> {
+        if pose.is_none() || self.poses.check(pose, self.geometries.rig(geometry)).is_ok() {
+            return Ok(());
+        }
+        self.hurry_change(self.geometries.arena.handle_in_use(geometry));
+        self.poses.check(pose, self.geometries.rig(geometry))
     }
 
     /// Removes a pose that no object has.

@@ -7,7 +7,7 @@ use glam::Vec3;
 use renderq_culling::{Hit, ItemId, Ray};
 
 use super::Scene;
-use crate::{Culler, Layers, ObjectHandle};
+use crate::{Casting, Culler, Layers, ObjectHandle};
 
 /// An object, and how far away its bounds begin.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,8 +20,8 @@ pub struct ObjectHit {
 
 /// Questions about where a scene's objects are. Any number of threads can ask at once.
 ///
-/// They go by bounds, since a scene keeps no vertices. They don't find objects that are hidden, or that
-/// have [yet to appear](Scene::is_resident).
+/// They go by bounds, since a scene keeps no vertices. They don't find lines or particles, nor objects that
+/// are hidden, are only a shadow, or have [yet to appear](Scene::is_resident).
 ///
 /// ```
 /// use renderq_renderer::{culling::*, glam::*, *};
@@ -53,13 +53,15 @@ impl<'a> Queries<'a> {
     /// or any other.
     pub fn within(self, region: &dyn Culler, layers: Layers) -> Vec<ObjectHandle> {
         let mut found = Vec::new();
-        self.0.graph.for_each(region, layers, |item| found.push(self.handle(item.id)));
+        self.0
+            .graph
+            .for_each(region, layers, |item| found.extend(self.is_tangible(item.id).then(|| self.handle(item.id))));
         found
     }
 
     /// All objects, from the one whose world-space bounds are nearest. It searches only as far as it is read.
     pub fn nearest(self, point: Vec3, layers: Layers) -> impl Iterator<Item = ObjectHit> + use<'a> {
-        let hits = self.0.graph.nearest(point, layers);
+        let hits = self.0.graph.nearest(point, layers).filter(move |hit| self.is_tangible(hit.id));
         hits.map(move |Hit { id, distance }| ObjectHit { object: self.handle(id), distance })
     }
 
@@ -67,7 +69,8 @@ impl<'a> Queries<'a> {
     /// It searches only as far as it is read.
     pub fn along(self, ray: Ray, layers: Layers) -> impl Iterator<Item = ObjectHit> + use<'a> {
         // An object's own box lies within its world-space one, so no later hit can come before one that is due.
-        let (mut rough, mut exact) = (self.0.graph.along(ray, layers).peekable(), BinaryHeap::new());
+        let (mut rough, mut exact) =
+            (self.0.graph.along(ray, layers).filter(move |hit| self.is_tangible(hit.id)).peekable(), BinaryHeap::new());
         std::iter::from_fn(move || {
             let is_due = |exact: &BinaryHeap<_>, next: f32| {
                 exact.peek().is_some_and(|&Reverse((bits, _))| bits < next.to_bits())
@@ -90,6 +93,14 @@ impl<'a> Queries<'a> {
             return Some(distance);
         }
         local.distance_to(&places.in_own_space(slot, outline)).map(|own| own.max(distance).abs())
+    }
+
+    fn is_tangible(self, ItemId(slot): ItemId) -> bool {
+        let Scene { objects, geometries, .. } = self.0;
+        objects.records[slot as usize].casting != Casting::ShadowOnly
+            && geometries
+                .renderable(geometries.source(objects.outlines[slot as usize].geometry()).renderable)
+                .is_tangible()
     }
 
     fn handle(self, id: ItemId) -> ObjectHandle {

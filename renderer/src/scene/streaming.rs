@@ -1,7 +1,8 @@
 //! Spreads large uploads over frames, and holds objects back until they can be drawn.
 //!
 //! An edit takes effect in the scene's tables at once, so that no other edit has to wait for it. Only
-//! its bytes queue. An asset has at most one upload in the queue: another edit of it sends that one off.
+//! its bytes queue. An asset has at most one upload in the queue: an update joins it, and a replacement
+//! takes its place.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -13,7 +14,7 @@ use super::meshes::StoredMesh;
 use crate::batch::Tag;
 use crate::gpu::{Outbox, Transfer};
 use crate::texture::TexturePlace;
-use crate::{Aabb, CommitReport, GeometryHandle, MaterialHandle, ObjectHandle, SceneError, TextureHandle};
+use crate::{CommitReport, GeometryHandle, MaterialHandle, ObjectHandle, SceneError, TextureHandle};
 
 /// Something that may have to wait for the device. Its handle converts to this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,20 +47,18 @@ pub(super) enum Pace {
 
 /// What an upload is for, and so what happens when it is complete.
 pub(super) enum Errand {
-    NewGeometry(GeometryHandle),
-    NewTexture(TextureHandle),
+    New(Streamed),
+    Update(Streamed),
     ReplaceMesh(GeometryHandle, StoredMesh),
     ReplaceTexture(TextureHandle, TexturePlace),
-    /// With the box around the new vertices.
-    UpdateMesh(GeometryHandle, Option<Aabb>),
-    UpdateTexture(TextureHandle),
 }
 
 impl Errand {
     fn asset(&self) -> Streamed {
         match *self {
-            Self::NewGeometry(it) | Self::ReplaceMesh(it, _) | Self::UpdateMesh(it, _) => it.into(),
-            Self::NewTexture(it) | Self::ReplaceTexture(it, _) | Self::UpdateTexture(it) => it.into(),
+            Self::New(asset) | Self::Update(asset) => asset,
+            Self::ReplaceMesh(geometry, _) => geometry.into(),
+            Self::ReplaceTexture(texture, _) => texture.into(),
         }
     }
 }
@@ -73,9 +72,7 @@ struct Job {
 enum Entry {
     Job(Job),
     /// It is passed when it is dropped.
-    Fence {
-        _sender: Sender<()>,
-    },
+    Fence(Sender<()>),
 }
 
 pub(super) struct Streaming {
@@ -85,13 +82,15 @@ pub(super) struct Streaming {
     pub(super) outbox: Outbox,
     /// Objects that are held back, and are not known to lack data.
     pub(super) applicants: Vec<ObjectHandle>,
+    /// Those that wait only for the applicants.
+    fences: Vec<Sender<()>>,
     budget: u64,
 }
 
 impl Streaming {
     pub(super) fn new() -> Self {
-        let (queue, entries, places, outbox, applicants) = Default::default();
-        Self { queue, entries, places, outbox, applicants, budget: Scene::DEFAULT_UPLOAD_BUDGET }
+        let (queue, entries, places, outbox, applicants, fences) = Default::default();
+        Self { queue, entries, places, outbox, applicants, fences, budget: Scene::DEFAULT_UPLOAD_BUDGET }
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -100,9 +99,16 @@ impl Streaming {
     }
 
     pub(super) fn add_fence(&mut self, sender: Sender<()>) {
-        if !self.queue.is_empty() {
-            self.push(Entry::Fence { _sender: sender });
-        }
+        self.push(Entry::Fence(sender));
+    }
+
+    fn job(&mut self, asset: Streamed) -> Option<&mut Job> {
+        if let Entry::Job(job) = self.queue.get_mut(self.places.get(&asset)?)? { Some(job) } else { None }
+    }
+
+    /// What is under way for an asset.
+    pub(super) fn errand(&mut self, asset: impl Into<Streamed>) -> Option<&mut Errand> {
+        self.job(asset.into()).map(|job| &mut job.errand)
     }
 
     fn push(&mut self, entry: Entry) -> u64 {
@@ -120,18 +126,20 @@ impl Streaming {
     /// Whether nothing of an asset can be shown yet.
     fn lacks(&self, asset: Streamed) -> bool {
         let entry = self.places.get(&asset).map(|place| &self.queue[place]);
-        matches!(entry, Some(Entry::Job(Job { errand: Errand::NewGeometry(_) | Errand::NewTexture(_), .. })))
+        matches!(entry, Some(Entry::Job(Job { errand: Errand::New(_), .. })))
     }
 
     /// Sends what `left` allows, and returns the next asset of which nothing remains to be sent.
     fn advance(&mut self, left: &mut u64) -> Option<Streamed> {
-        while let Some(fence) = self.queue.first_entry().filter(|first| matches!(first.get(), Entry::Fence { .. })) {
-            fence.remove();
+        while let Some(fence) = self.queue.first_entry().filter(|first| matches!(first.get(), Entry::Fence(_))) {
+            if let Entry::Fence(sender) = fence.remove() {
+                self.fences.push(sender);
+            }
         }
         let Entry::Job(job) = self.queue.values_mut().next()? else { return None };
         while !job.transfers.is_empty() {
             // An update goes in one piece, since what it changes is being shown.
-            let is_update = matches!(job.errand, Errand::UpdateMesh(..) | Errand::UpdateTexture(_));
+            let is_update = matches!(job.errand, Errand::Update(_));
             let count = if is_update { job.transfers.len() } else { 1 };
             let bytes: u64 = job.transfers.iter().take(count).map(|transfer| transfer.bytes).sum();
             if bytes > *left && *left < self.budget {
@@ -182,6 +190,23 @@ impl Scene {
         self.streaming.places.insert(asset, place);
     }
 
+    pub(super) fn send_replacement(&mut self, mut errand: Errand, transfers: Vec<Transfer>, pace: Pace) {
+        let (asset, is_shown) = (errand.asset(), !self.streaming.lacks(errand.asset()));
+        self.cancel(asset);
+        if !is_shown {
+            self.complete(std::mem::replace(&mut errand, Errand::New(asset)));
+        }
+        self.send(errand, transfers, pace);
+    }
+
+    pub(super) fn send_update(&mut self, asset: Streamed, transfers: Vec<Transfer>, pace: Pace) {
+        let Some(job) = self.streaming.job(asset) else { return self.send(Errand::Update(asset), transfers, pace) };
+        job.transfers.extend(transfers);
+        if pace == Pace::NextFrame {
+            self.hurry(asset);
+        }
+    }
+
     /// Has the next frame send what is left of an asset's upload, if it has one.
     pub(super) fn hurry(&mut self, asset: impl Into<Streamed>) {
         if let Some(Job { errand, transfers, .. }) = self.streaming.take(asset.into()) {
@@ -194,7 +219,7 @@ impl Scene {
         Some(asset.into()).filter(|&asset| !self.streaming.lacks(asset)).into_iter().for_each(|it| self.hurry(it));
     }
 
-    /// Gives up the upload of an asset that has been removed.
+    /// Gives up the upload of an asset that has been removed or replaced.
     pub(super) fn cancel(&mut self, asset: impl Into<Streamed>) {
         match self.streaming.take(asset.into()).map(|job| job.errand) {
             Some(Errand::ReplaceMesh(_, stored)) => self.discard_mesh(stored),
@@ -205,20 +230,20 @@ impl Scene {
 
     fn complete(&mut self, errand: Errand) {
         match errand {
-            Errand::NewGeometry(geometry) => self.geometries.note_arrival(geometry.index()),
+            Errand::New(Streamed::Geometry(it)) | Errand::Update(Streamed::Geometry(it)) => self.note_arrival(it),
+            Errand::Update(Streamed::Texture(texture)) => self.note_texture_update(texture),
             Errand::ReplaceMesh(geometry, stored) => self.swap_mesh(geometry, stored),
             Errand::ReplaceTexture(texture, place) => self.swap_texture(texture, place),
-            Errand::UpdateMesh(geometry, bounds) => self.note_mesh_update(geometry, bounds),
-            Errand::UpdateTexture(texture) => self.note_texture_update(texture),
-            Errand::NewTexture(_) => {}
+            Errand::New(_) | Errand::Update(_) => {}
         }
     }
 
     /// Applies the queued edits, and sends one frame's share of the uploads.
     pub(crate) fn begin_frame(&mut self) -> CommitReport {
         self.apply_queued();
-        let mut left = self.streaming.budget;
-        while let Some(asset) = self.streaming.advance(&mut left) {
+        // While frames are being dropped, what they lost is all that is sent.
+        let (mut left, is_behind) = (self.streaming.budget, self.streaming.outbox.has_losses());
+        while !is_behind && let Some(asset) = self.streaming.advance(&mut left) {
             self.hurry(asset);
         }
         std::mem::take(&mut self.report)
@@ -242,32 +267,38 @@ impl Scene {
         textures.find(|&texture| is_missing(texture)).or_else(|| self.geometry_data(geometry, &mut is_missing))
     }
 
-    /// An object that has appeared never vanishes again, so what it now needs cannot wait.
-    pub(super) fn hurry_for(&mut self, slot: u32) {
-        while let Some(asset) = self.missing_data(slot).filter(|_| !self.objects.records[slot as usize].is_held_back) {
+    /// Follows a change in what an object needs. One that has appeared never vanishes again, so that cannot wait.
+    pub(super) fn reconsider(&mut self, slot: u32) {
+        if self.objects.records[slot as usize].is_held_back {
+            return self.streaming.applicants.extend(self.objects.slots.handle_at(slot));
+        }
+        while let Some(asset) = self.missing_data(slot) {
             self.hurry(asset);
         }
     }
 
     pub(crate) fn has_applicants(&self) -> bool {
-        !self.streaming.applicants.is_empty()
+        !self.streaming.applicants.is_empty() || !self.streaming.fences.is_empty()
     }
 
     /// Lets the objects appear that have their data, and whose batches `has_pipelines` accepts.
     pub(crate) fn admit(&mut self, mut has_pipelines: impl FnMut(&Self, Tag) -> bool) {
         let mut applicants = std::mem::take(&mut self.streaming.applicants);
         applicants.retain(|&object| {
-            let Ok(slot) = self.objects.slots.check(object) else { return false };
+            let is_held_back = |&slot: &u32| self.objects.records[slot as usize].is_held_back;
+            let Some(slot) = self.objects.slots.check(object).ok().filter(is_held_back) else { return false };
             // Asked first, so that compiling and uploading go side by side.
             let is_drawable = has_pipelines(self, self.objects.records[slot as usize].tag);
-            let place = self.missing_data(slot).map(|asset| self.streaming.places[&asset]);
-            match place.and_then(|place| self.streaming.queue.get_mut(&place)) {
-                Some(Entry::Job(job)) => job.waiting.push(object),
+            match self.missing_data(slot).and_then(|asset| self.streaming.job(asset)) {
+                Some(job) => job.waiting.push(object),
                 _ if is_drawable => self.edit_record(slot, |record| record.is_held_back = false),
                 _ => return true,
             }
             false
         });
+        if applicants.is_empty() {
+            self.streaming.fences.clear();
+        }
         self.streaming.applicants = applicants;
     }
 

@@ -192,7 +192,7 @@ impl Scene {
     pub(super) fn add_staged_texture(&mut self, handle: TextureHandle, staged: StagedTexture, pace: Pace) {
         let (place, transfers) = self.textures.pages.add(&self.device, staged);
         self.textures.create(handle, place);
-        self.send(Errand::NewTexture(handle), transfers, pace);
+        self.send(Errand::New(handle.into()), transfers, pace);
     }
 
     pub(super) fn replace_with_staged_texture(
@@ -204,9 +204,8 @@ impl Scene {
         if self.textures.pages.is_external(self.textures.arena.get(texture)?.place.page) {
             return Err(crate::TextureError::External.into());
         }
-        self.hurry(texture);
         let (place, transfers) = self.textures.pages.add(&self.device, staged);
-        self.send(Errand::ReplaceTexture(texture, place), transfers, pace);
+        self.send_replacement(Errand::ReplaceTexture(texture, place), transfers, pace);
         Ok(())
     }
 
@@ -216,9 +215,11 @@ impl Scene {
         part: StagedTexture,
         pace: Pace,
     ) -> Result<(), SceneError> {
-        self.hurry(texture);
-        let transfers = self.textures.pages.address(self.textures.arena.get(texture)?.place, part)?;
-        self.send(Errand::UpdateTexture(texture), transfers, pace);
+        let place = match self.streaming.errand(texture) {
+            Some(Errand::ReplaceTexture(_, next)) => *next,
+            _ => self.textures.arena.get(texture)?.place,
+        };
+        self.send_update(texture.into(), self.textures.pages.address(place, part)?, pace);
         Ok(())
     }
 

@@ -13,9 +13,9 @@ use crate::batch::{Ladder, Tag};
 /// How much a view draws of what is far away or small. The shadow maps that it requests follow its choices.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Detail {
-    /// Objects whose bounds are wholly farther from the eye are left out: at first none.
+    /// Objects and lights whose bounds are wholly farther from the eye are left out: at first none.
     pub draw_distance: f32,
-    /// So are those that span a smaller share of the picture's height: at first none.
+    /// So are objects that span a smaller share of the picture's height: at first none.
     pub smallest_size: f32,
     /// Objects count as so many times their size, for that and for their [levels](Scene::add_levels): at first 1.
     pub scale: f32,
@@ -41,15 +41,23 @@ impl Detail {
 /// The view's shadow maps use it too, all at once. A choice that is made again comes out the same, so their
 /// order does not matter.
 #[derive(Clone, Default)]
-pub(crate) struct Chosen(Arc<[AtomicU8]>);
+pub(crate) struct Chosen(Option<Arc<Vec<AtomicU8>>>);
 
 impl Chosen {
-    const NOT_YET: u8 = u8::MAX;
+    /// Levels are stored plus 1, so that the system provides memory only where objects have been seen.
+    const NOT_YET: u8 = 0;
+
+    #[inline]
+    fn levels(&self) -> &[AtomicU8] {
+        self.0.as_deref().map_or(&[], Vec::as_slice)
+    }
 
     pub(crate) fn cover(&mut self, objects: usize) {
-        if self.0.len() < objects {
-            let known = |slot: usize| self.0.get(slot).map_or(Self::NOT_YET, |level| level.load(Ordering::Relaxed));
-            self.0 = (0..objects + objects / 4).map(|slot| AtomicU8::new(known(slot))).collect();
+        if self.levels().len() < objects {
+            let mut larger: Vec<AtomicU8> = bytemuck::zeroed_vec(objects + objects / 4);
+            let known = larger.iter_mut().zip(self.levels().iter().map(|level| level.load(Ordering::Relaxed)));
+            known.filter(|&(_, level)| level != Self::NOT_YET).for_each(|(new, level)| *new = level.into());
+            self.0 = Some(larger.into());
         }
     }
 }
@@ -75,6 +83,12 @@ impl Judge {
         Self { criteria: Criteria { viewpoint, detail }, chosen }
     }
 
+    /// For a shadow map that also serves views which may see farther.
+    pub(crate) fn without_reach(&self) -> Self {
+        let detail = Detail { draw_distance: f32::INFINITY, smallest_size: 0.0, ..self.criteria.detail };
+        Self { criteria: Criteria { detail, ..self.criteria }, chosen: self.chosen.clone() }
+    }
+
     /// Unless it leaves nothing out.
     pub(crate) fn reach(&self) -> Option<Reach> {
         let Criteria { viewpoint, detail: Detail { draw_distance, smallest_size, .. } } = self.criteria;
@@ -97,14 +111,14 @@ impl Judge {
     #[inline]
     fn level(&self, ladder: &Ladder, size: f32, slot: u32) -> u8 {
         let level_at = |size: f32| ladder.least_sizes.iter().map(|&least| u8::from(size < least)).sum::<u8>();
-        let Some(memory) = self.chosen.0.get(slot as usize) else { return level_at(size) };
+        let Some(memory) = self.chosen.levels().get(slot as usize) else { return level_at(size) };
         let (last, slack) = (memory.load(Ordering::Relaxed), 1.0 + self.criteria.detail.hysteresis);
         let level = match last {
             Chosen::NOT_YET => level_at(size),
-            _ => last.max(level_at(size * slack)).min(level_at(size / slack)),
+            _ => (last - 1).max(level_at(size * slack)).min(level_at(size / slack)),
         };
-        if level != last {
-            memory.store(level, Ordering::Relaxed);
+        if level + 1 != last {
+            memory.store(level + 1, Ordering::Relaxed);
         }
         level
     }

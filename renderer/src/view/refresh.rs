@@ -89,14 +89,15 @@ impl Outlook {
 pub(crate) struct Contents {
     pub(crate) revision: Revision,
     pub(crate) pairs: usize,
-    pub(crate) choices: Option<Choices>,
+    pub(crate) choices: Choices,
 }
 
-/// What a view chose of objects and levels, which can change with the camera that it serves.
-#[derive(Clone, Copy)]
+/// What a view chose of objects and levels, which can change with occluders and with the camera that it serves.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Choices {
-    pub(crate) criteria: Criteria,
-    pub(crate) digest: u64,
+    pub(crate) criteria: Option<Criteria>,
+    /// Of its pairs, if it had any choice.
+    pub(crate) digest: Option<u64>,
 }
 
 /// Whether a view is to be drawn.

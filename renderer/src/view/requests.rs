@@ -90,6 +90,7 @@ impl Wishes<'_> {
                 *new.insert(requests.len() - 1)
             }
         };
+        requests[number].is_shared |= requests[number].asker != self.asker;
         if importance * self.weight > requests[number].importance {
             (requests[number].importance, requests[number].asker) = (importance * self.weight, self.asker);
         }
@@ -146,6 +147,7 @@ pub(crate) struct Request {
     pub(crate) importance: f32,
     /// The view to which it matters most.
     pub(crate) asker: usize,
+    pub(crate) is_shared: bool,
     pub(crate) is_granted: bool,
     pub(crate) is_over_budget: bool,
     pub(crate) is_ordered: bool,

@@ -71,6 +71,34 @@ fn presets_see_the_check_values_at_frame_119() {
 }
 
 #[test]
+fn occlusion_spares_most_of_the_city_and_changes_no_pixel_at_any_thread_count() {
+    let folder = folder("city");
+    let [all, some, same] = [("", 2), ("--occlusion", 1), ("--occlusion", 7)].map(|(flag, threads)| {
+        let path = folder.join(format!("{threads}.png"));
+        let flags = "--headless --layout city --objects 100000 --lod --sun-shadows --width 480 --height 270 --warmup 0 --frames 2";
+        (report(stress(&format!("{flags} {flag} --threads {threads} --screenshot")).arg(&path)), read_png(&path))
+    });
+    assert!(all.1 == some.1 && some.1 == same.1);
+    assert!(some.0.visible * 5 < all.0.visible && some.0.order_hash == same.0.order_hash);
+}
+
+#[test]
+fn a_draw_distance_makes_what_is_seen_independent_of_the_size_of_the_field() {
+    let [small, large] = [100_000, 400_000]
+        .map(|count| report(&mut stress(&format!("--backend noop --far 100 --objects {count}"))).visible);
+    assert!(small > 1000 && small.abs_diff(large) < small / 5, "{small} against {large}");
+}
+
+#[test]
+fn streaming_sends_a_gigabyte_and_gives_all_memory_back() {
+    let json: serde_json::Value =
+        serde_json::from_str(&printed(&mut stress("--backend noop --stream --frames 1 --json"))).unwrap();
+    let figure = |name: &str| json["stream"][name].as_f64().unwrap();
+    assert!(figure("sent_mb") > 1024.0 && (100.0..400.0).contains(&figure("device_mb_peak")));
+    assert_eq!(figure("device_mb_before"), figure("device_mb_after"));
+}
+
+#[test]
 fn the_order_hash_and_the_screenshot_are_the_same_at_1_2_and_7_threads() {
     let scene =
         "--headless --objects 60000 --meshes 30 --materials 40 --textures 5 --moving 0.3 --transparent 0.3 --churn 500";

@@ -9,8 +9,8 @@ use crate::mesh::Placements;
 use crate::scene::streaming::Pace::Budgeted;
 use crate::*;
 
-/// Marks a place among queued edits. It is passed once those before it have been applied and their data
-/// has gone out with a frame, or the scene is gone.
+/// Marks a place among queued edits. It is passed once those before it have been applied, their data has
+/// gone out with a frame and their objects have appeared, or the scene is gone.
 #[derive(Clone, Debug)]
 pub struct Fence(Receiver<()>);
 

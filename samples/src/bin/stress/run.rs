@@ -28,6 +28,12 @@ struct Streaming {
     frame_began: Option<Instant>,
 }
 
+/// Without the tables, which keep the room that they have once needed.
+fn memory(scene: &Scene) -> u64 {
+    let report = scene.memory();
+    report.total() - report.tables
+}
+
 pub(crate) struct Run {
     world: World,
     script: Box<dyn Script>,
@@ -81,7 +87,7 @@ impl Run {
                 streaming.frame_began.map_or(Duration::ZERO, |at| FRAME_AT_60_HZ.saturating_sub(at.elapsed())),
             );
             streaming.frame_began = Some(Instant::now());
-            let memory = self.world.scene.memory().total();
+            let memory = memory(&self.world.scene);
             streaming.memory_peak = streaming.memory_peak.max(memory);
             if self.frames == self.timed.end && streaming.idle.is_none() {
                 let idle: Vec<_> = self.times.drain(..).map(|(whole, _)| whole).collect();
@@ -151,7 +157,7 @@ impl Run {
             ("sent_mb", mebibytes(bytes as u64)),
             ("device_mb_before", mebibytes(memory_before)),
             ("device_mb_peak", mebibytes(memory_peak)),
-            ("device_mb_after", mebibytes(self.world.scene.memory().total())),
+            ("device_mb_after", mebibytes(memory(&self.world.scene))),
         ])
     }
 
