@@ -11,7 +11,11 @@ impl Timeline {
     /// There is none for a device without timestamps.
     pub(super) fn new(client: Client, gpu: &Gpu) -> Option<Self> {
         let now = gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| nanoseconds_now(gpu))??;
-        client.new_gpu_context(Some(&gpu.adapter.get_info().name), GpuContextType::Invalid, now, 1.0).ok().map(Self)
+        // It is only a label. The client has none for Metal, and the profiler asserts that it is not `Invalid`.
+        let info = gpu.adapter.get_info();
+        let kind =
+            if info.backend == wgpu::Backend::Dx12 { GpuContextType::Direct3D12 } else { GpuContextType::Vulkan };
+        client.new_gpu_context(Some(&info.name), kind, now, 1.0).ok().map(Self)
     }
 
     pub(super) fn add(&self, GpuPass { view, pass, nanoseconds, .. }: &GpuPass) {
