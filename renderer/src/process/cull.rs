@@ -113,7 +113,7 @@ impl Waves<'_> {
             let (request, start) = (&self.views.standing.requests[number], self.views.all.len());
             self.views.add(
                 unadded.by_ref().take(request.views.len()),
-                (request.importance, Some((request.asker, request.is_shared)), nesting),
+                (request.importance, Some(request.askers), nesting),
                 self.setting,
                 self.bakes,
             )?;

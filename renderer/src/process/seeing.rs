@@ -45,15 +45,10 @@ pub(super) fn fill(
     if view.is_shaded() && !scene.lights.graph.is_empty() {
         // Not with the view's own culler: a light that it rejects may still reach what it accepts.
         let near_enough = Sphere::new(lens.eye, view.detail.draw_distance);
-        scene.lights.graph.walk(
-            &Both(&frustum, &near_enough),
-            view.layers,
-            scratch,
-            std::slice::from_mut(lights),
-            |lights, cluster| {
-                lights.extend(cluster.ids().map(|id| id.0));
-            },
-        );
+        let (culler, lights) = (Both(&frustum, &near_enough), std::slice::from_mut(lights));
+        scene.lights.graph.walk(&culler, view.layers, scratch, lights, |lights, cluster| {
+            lights.extend(cluster.ids().map(|id| id.0));
+        });
     }
     culled.pairs = queues.iter().map(RenderQueue::total_pairs).sum();
     let criteria = judge.criteria(scene);

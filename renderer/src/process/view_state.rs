@@ -75,12 +75,12 @@ impl ViewStates {
 impl Views {
     /// Gives a view its judge. One of casters shares that of the view which it serves.
     pub(super) fn appoint_judge(&mut self, index: usize, scene: &Scene) {
-        let (earlier, [FrameView { view, lens, asker, state, judge, .. }, ..]) = self.all.split_at_mut(index) else {
+        let (earlier, [FrameView { view, lens, askers, state, judge, .. }, ..]) = self.all.split_at_mut(index) else {
             return;
         };
-        *judge = match (asker.filter(|_| view.sees_casters), state) {
-            (Some((asker, false)), _) => earlier[asker].judge.clone(),
-            (Some((asker, true)), _) => earlier[asker].judge.without_reach(),
+        *judge = match (askers.filter(|_| view.sees_casters), state) {
+            (Some(askers), _) if askers.are_several => earlier[askers.foremost].judge.without_reach(),
+            (Some(askers), _) => earlier[askers.foremost].judge.clone(),
             (None, None) => Judge::new(lens, view.detail, Chosen::default()),
             (None, Some(state)) => {
                 state.chosen.cover(if view.is_shaded() { scene.objects.slots_with_levels() } else { 0 });

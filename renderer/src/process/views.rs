@@ -8,7 +8,7 @@ use super::bakes::{BakeId, Bakes};
 use super::view_state::{ViewState, ViewStates};
 use crate::recipe::Edition;
 use crate::recipe::bake::Baked;
-use crate::view::{Choices, Circumstances, Contents, Judge, Lens, Need, Standing};
+use crate::view::{Askers, Choices, Circumstances, Contents, Judge, Lens, Need, Standing};
 use crate::{FrameError, Recipe, RenderQueue, Scene, View, ViewOutput};
 
 /// What all the views of a frame are drawn from.
@@ -41,8 +41,8 @@ pub(super) struct FrameView {
     /// `None` if it was refused, or has no pixels.
     pub(super) need: Option<Need>,
     pub(super) importance: f32,
-    /// The view to which it matters most, if it was requested, and whether others have asked too.
-    pub(super) asker: Option<(usize, bool)>,
+    /// Unless it is one of the caller's.
+    pub(super) askers: Option<Askers>,
     pub(super) judge: Judge,
     /// How many requests lie between it and one of the caller's views.
     pub(super) nesting: u32,
@@ -112,7 +112,7 @@ impl Views {
     pub(super) fn add(
         &mut self,
         views: impl IntoIterator<Item = View>,
-        (importance, asker, nesting): (f32, Option<(usize, bool)>, u32),
+        (importance, askers, nesting): (f32, Option<Askers>, u32),
         setting: Setting<'_>,
         bakes: &mut Bakes,
     ) -> Result<(), FrameError> {
@@ -127,7 +127,7 @@ impl Views {
             is_any_drawn |= !matches!(need, None | Some(Need::Keep));
             let baked = bakes[bake].baked.clone();
             let (judge, turn, state) = Default::default();
-            self.all.push(FrameView { view, lens, bake, baked, need, importance, asker, judge, nesting, turn, state });
+            self.all.push(FrameView { view, lens, bake, baked, need, importance, askers, judge, nesting, turn, state });
         }
         Ok(())
     }

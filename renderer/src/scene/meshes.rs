@@ -183,7 +183,7 @@ impl Scene {
         // Objects may have been given poses while it was on its way.
         if let Err(error) = self.check_fit(geometry.index(), stored.class, stored.rig.as_deref()) {
             self.discard_mesh(stored);
-            return self.refuse(error);
+            return self.report.refused.push(error);
         }
         let record = &mut self.geometries.arena[geometry.index()];
         let old = std::mem::replace(&mut record.kind, Kind::Mesh(stored.source));

@@ -78,12 +78,9 @@ impl Scene {
                 && have_shifted[geometries.source(geometry).renderable.index() as usize]
         };
         let shifted: Vec<_> = (0..geometries.bounds.len() as u32).map(has_shifted).collect();
-        geometries
-            .bounds
-            .iter_mut()
-            .zip(&shifted)
-            .filter(|(_, shifted)| **shifted)
-            .for_each(|(it, _)| it.center -= offset);
+        for (bounds, _) in geometries.bounds.iter_mut().zip(&shifted).filter(|(_, has_shifted)| **has_shifted) {
+            bounds.center -= offset;
+        }
         shifted
     }
 

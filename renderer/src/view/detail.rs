@@ -101,7 +101,7 @@ impl Judge {
     }
 
     /// The batches that an object is drawn with, if it is large enough for any.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn choose(&self, scene: &Scene, tag: Tag, slot: u32, center: Vec3) -> Option<Tag> {
         let Some(ladder) = scene.batches.ladder(tag) else { return Some(tag) };
         let size = self.criteria.viewpoint.screen_size(center, scene.objects.radius(slot));

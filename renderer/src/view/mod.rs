@@ -21,8 +21,8 @@ pub(crate) use memory::IDLE_FRAMES;
 pub use memory::Memory;
 pub use refresh::Refresh;
 pub(crate) use refresh::{Choices, Circumstances, Contents, Need};
-pub(crate) use requests::Standing;
 pub use requests::{Asked, Requester, Ticket, ViewRequests, Wishes};
+pub(crate) use requests::{Askers, Standing};
 pub use sight::Sight;
 pub use target::{Rect, Target};
 

@@ -86,13 +86,15 @@ impl Wishes<'_> {
             Entry::Vacant(new) => {
                 let start = waiting.len();
                 waiting.extend([first].into_iter().chain(views));
-                requests.push(Request { views: start..waiting.len(), asker: self.asker, ..Request::default() });
+                let askers = Askers { foremost: self.asker, are_several: false };
+                requests.push(Request { views: start..waiting.len(), askers, ..Request::default() });
                 *new.insert(requests.len() - 1)
             }
         };
-        requests[number].is_shared |= requests[number].asker != self.asker;
-        if importance * self.weight > requests[number].importance {
-            (requests[number].importance, requests[number].asker) = (importance * self.weight, self.asker);
+        let Request { importance: greatest, askers, .. } = &mut requests[number];
+        askers.are_several |= askers.foremost != self.asker;
+        if importance * self.weight > *greatest {
+            (*greatest, askers.foremost) = (importance * self.weight, self.asker);
         }
         if self.made.last() != Some(&number) {
             self.made.push(number);
@@ -145,12 +147,18 @@ pub(crate) struct Request {
     /// Places in [`Standing::views`], and once it is granted, among the frame's views.
     pub(crate) views: Range<usize>,
     pub(crate) importance: f32,
-    /// The view to which it matters most.
-    pub(crate) asker: usize,
-    pub(crate) is_shared: bool,
+    pub(crate) askers: Askers,
     pub(crate) is_granted: bool,
     pub(crate) is_over_budget: bool,
     pub(crate) is_ordered: bool,
+}
+
+/// The views that have made a request.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Askers {
+    /// The one to which it matters most.
+    pub(crate) foremost: usize,
+    pub(crate) are_several: bool,
 }
 
 impl Standing {

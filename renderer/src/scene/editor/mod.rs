@@ -128,7 +128,7 @@ impl Scene {
             let Ok(edit) = self.queued.1.try_recv() else { break };
             match edit.apply(self) {
                 Ok(()) => self.report.applied += 1,
-                Err(error) => self.refuse(error),
+                Err(error) => self.report.refused.push(error),
             }
         }
         self.is_applying_queued = false;
