@@ -2,11 +2,12 @@
 
 use std::sync::LazyLock;
 
-use glam::{Affine3A, DVec3, Vec3, Vec3A};
+use glam::{Affine3A, DVec3, Vec3A};
 use wgpu::util::DeviceExt;
 
 use super::{Lines, Segment};
 use crate::error::in_range;
+use crate::mesh::NO_BOUNDS;
 use crate::*;
 
 /// An object that shows [`Lines`], in the post-process step. It is culled as a whole.
@@ -75,8 +76,6 @@ impl LineSet {
         scene.remove_material(self.material).and(scene.remove_renderable(self.renderable))
     }
 }
-
-const NO_BOUNDS: Aabb = Aabb { center: Vec3::ZERO, half_size: Vec3::ZERO };
 
 fn measure(scene: &Scene, lines: &Lines) -> Result<Aabb, SceneError> {
     let (bytes, limit) = (size_of_val(&lines.0[..]) as u64, scene.device().limits().max_buffer_size);

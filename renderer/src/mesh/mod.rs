@@ -94,7 +94,8 @@ struct Attributes {
 
 const _: () = assert!(size_of::<Attributes>() == 32);
 
-const NO_BOUNDS: Aabb = Aabb { center: Vec3::ZERO, half_size: Vec3::ZERO };
+/// The bounds of what has no extent. Unlike [`Aabb::EMPTY`], they are valid, so the graph takes them.
+pub(crate) const NO_BOUNDS: Aabb = Aabb { center: Vec3::ZERO, half_size: Vec3::ZERO };
 
 /// The part of a mesh that has [changed](crate::Scene::update_mesh).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
