@@ -68,7 +68,9 @@ mod wear {
                 let ids = Vec::from_iter((turn..ITEMS).step_by(10).map(ItemId));
                 for _frame in 0..1000 {
                     ids.iter().for_each(|&id| self.change(id, &mut bounds[id.0 as usize], &mut rng));
-                    graph.update_many(&ids, |id| bounds[id.0 as usize]).unwrap();
+                    graph
+                        .update_many(&ids.iter().map(|id| id.0).collect(), &|id: ItemId| bounds[id.0 as usize])
+                        .unwrap();
                     graph.maintain();
                 }
             }

@@ -174,6 +174,28 @@ impl Boxes {
         sum
     }
 
+    /// Copies those of the chosen lanes of `new` that are [valid](Aabb::is_valid), and returns them.
+    #[inline(always)]
+    pub(crate) fn take_valid<S: Simd>(simd: S, blocks: &mut [Self], new: &[Self], lanes: u64) -> u64 {
+        let (load, mut taken) = (
+            #[inline(always)]
+            |axis: &[f32; Self::LANES]| f32x16::load_array_ref(simd, axis),
+            0,
+        );
+        for (index, (old, new)) in blocks.iter_mut().zip(new).enumerate() {
+            let mut valid = fearless_simd::mask32x16::from_bitmask(simd, block_lanes(lanes, index).into());
+            for (center, half_size) in new.center.iter().zip(&new.half_size) {
+                valid &= load(half_size).simd_ge(0.0) & (load(center).abs() + load(half_size)).simd_le(Aabb::REACH);
+            }
+            for axis in 0..3 {
+                old.center[axis] = valid.select(load(&new.center[axis]), load(&old.center[axis])).to_array();
+                old.half_size[axis] = valid.select(load(&new.half_size[axis]), load(&old.half_size[axis])).to_array();
+            }
+            taken |= valid.to_bitmask() << (index * Self::LANES);
+        }
+        taken
+    }
+
     /// The greatest [`Aabb::radius_squared`] among the chosen lanes of up to four blocks.
     #[inline(always)]
     pub(crate) fn largest<S: Simd>(simd: S, blocks: &[Self], lanes: u64) -> f32 {

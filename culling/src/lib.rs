@@ -24,6 +24,7 @@
 mod bounds;
 mod cullers;
 mod graph;
+mod id_set;
 mod item;
 mod occlusion;
 mod ray;
@@ -35,7 +36,8 @@ pub use bounds::{Aabb, Boxes, set_bits};
 pub use cullers::{
     Both, Culler, Frustum, FrustumPlane, Items, NodeVerdicts, Nodes, OpenTests, Reach, Sphere, Viewpoint,
 };
-pub use graph::{GraphError, GraphShape, Hit, SpatialGraph, VisibleBlock, VisibleCluster, WalkScratch};
+pub use graph::{BoundsSource, GraphError, GraphShape, Hit, SpatialGraph, VisibleBlock, VisibleCluster, WalkScratch};
+pub use id_set::{IdGroup, IdSet};
 pub use item::{Item, ItemId, Layers};
 pub use occlusion::{Occluder, OccluderError, Occlusion};
 pub use ray::Ray;

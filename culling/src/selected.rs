@@ -1,5 +1,12 @@
 //! Parallel, mutable access to chosen elements of a slice, without `unsafe`.
 
+use std::ops::{Index, IndexMut};
+
+use prefetch_index::prefetch_index;
+
+/// How many picks ahead memory is asked for.
+const LOOK_AHEAD: usize = 16;
+
 /// Calls `visit(k, &mut items[index_of(k)], &mut results[k])` for each `k` in `results`, in
 /// parallel once there are more than `grain`. Calls for one item happen in the order of `k`.
 ///
@@ -13,39 +20,73 @@ pub fn for_each_selected<T: Send, R: Send>(
     index_of: impl Fn(usize) -> usize + Sync,
     visit: impl Fn(usize, &mut T, &mut R) + Sync,
 ) {
-    Selection { grain: grain.max(1), index_of, visit }.run((items, 0), (results, 0));
-}
-
-struct Selection<I, V> {
-    grain: usize,
-    index_of: I,
-    visit: V,
-}
-
-/// Part of a slice, and where in the whole it starts.
-type Part<'a, T> = (&'a mut [T], usize);
-
-impl<I: Fn(usize) -> usize + Sync, V: Sync> Selection<I, V> {
-    fn run<T: Send, R: Send>(&self, (items, first_index): Part<T>, (results, first): Part<R>)
-    where
-        V: Fn(usize, &mut T, &mut R),
-    {
-        let (index_of, end) = (&self.index_of, first + results.len());
-        // Never cut between two picks of one item.
-        if results.len() > self.grain
-            && let Some(cut) = (first.midpoint(end)..end).find(|&k| index_of(k) != index_of(k - 1))
-        {
-            let items = items.split_at_mut(index_of(cut) - first_index);
-            let results = results.split_at_mut(cut - first);
-            rayon::join(
-                || self.run((items.0, first_index), (results.0, first)),
-                || self.run((items.1, index_of(cut)), (results.1, cut)),
-            );
-        } else {
-            for (k, result) in (first..).zip(results) {
-                (self.visit)(k, &mut items[index_of(k) - first_index], result);
-            }
+    let visit_part = |mut items: Part<'_, T>, results: Part<'_, R>| {
+        let last = results.end() - 1;
+        for (k, result) in (results.start..).zip(results.elements) {
+            prefetch_index(&*items.elements, index_of(last.min(k + LOOK_AHEAD)) - items.start);
+            visit(k, &mut items[index_of(k)], result);
         }
+    };
+    share_out(Part::whole(items), Part::whole(results), grain, &index_of, &visit_part);
+}
+
+/// Part of a slice, indexed as the whole is.
+pub(crate) struct Part<'a, T> {
+    pub(crate) elements: &'a mut [T],
+    pub(crate) start: usize,
+}
+
+impl<'a, T> Part<'a, T> {
+    pub(crate) fn whole(elements: &'a mut [T]) -> Self {
+        Self { elements, start: 0 }
+    }
+
+    pub(crate) fn end(&self) -> usize {
+        self.start + self.elements.len()
+    }
+
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let (before, after) = self.elements.split_at_mut(index - self.start);
+        (Self { elements: before, ..self }, Self { elements: after, start: index })
+    }
+}
+
+impl<T> Index<usize> for Part<'_, T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, index: usize) -> &T {
+        &self.elements[index - self.start]
+    }
+}
+
+impl<T> IndexMut<usize> for Part<'_, T> {
+    #[inline]
+    fn index_mut(&mut self, index: usize) -> &mut T {
+        &mut self.elements[index - self.start]
+    }
+}
+
+/// As [`for_each_selected`], but `visit` gets a worker's whole share, which is never empty.
+pub(crate) fn share_out<T: Send, R: Send>(
+    items: Part<'_, T>,
+    results: Part<'_, R>,
+    grain: usize,
+    index_of: &(impl Fn(usize) -> usize + Sync),
+    visit: &(impl Fn(Part<'_, T>, Part<'_, R>) + Sync),
+) {
+    // Never cut between two picks of one item.
+    if results.elements.len() > grain.max(1)
+        && let Some(cut) =
+            (results.start.midpoint(results.end())..results.end()).find(|&k| index_of(k) != index_of(k - 1))
+    {
+        let (items, results) = (items.split_at(index_of(cut)), results.split_at(cut));
+        rayon::join(
+            || share_out(items.0, results.0, grain, index_of, visit),
+            || share_out(items.1, results.1, grain, index_of, visit),
+        );
+    } else if !results.elements.is_empty() {
+        visit(items, results);
     }
 }
 

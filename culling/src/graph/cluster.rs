@@ -1,6 +1,7 @@
 //! The graph's leaves: up to 64 neighbouring items of one class.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
+use prefetch_index::prefetch_index;
 
 use super::key::{Class, Grid, Key};
 use super::tree::Extent;
@@ -102,6 +103,14 @@ impl Cluster {
         self.boxes[lane / Boxes::LANES].set(lane % Boxes::LANES, bounds);
     }
 
+    #[inline(always)]
+    pub(super) fn prefetch_bounds_and_ids(&self) {
+        for (block, boxes) in self.boxes.iter().enumerate() {
+            prefetch_index(&self.ids[..], block * Boxes::LANES);
+            boxes.center.iter().chain(&boxes.half_size).for_each(|axis| prefetch_index(&axis[..], 0));
+        }
+    }
+
     pub(super) fn item(&self, header: &Header, lane: usize) -> Item {
         let (id, shows_through) = (ItemId(self.ids[lane]), header.show_through >> lane & 1 != 0);
         Item { id, bounds: self.bounds(lane), layers: self.layers[lane], tag: self.tags[lane], shows_through }
@@ -133,16 +142,16 @@ impl Cluster {
     }
 
     /// The extent of `lanes`, on no layer.
-    pub(super) fn measure(&self, header: &Header, lanes: u64, simd: Level) -> Extent {
-        let (bounds, largest) =
-            dispatch!(simd, simd => (Boxes::union(simd, &self.boxes, lanes), Boxes::largest(simd, &self.boxes, lanes)));
+    #[inline(always)]
+    pub(super) fn measure<S: Simd>(&self, simd: S, header: &Header, lanes: u64) -> Extent {
+        let (bounds, largest) = (Boxes::union(simd, &self.boxes, lanes), Boxes::largest(simd, &self.boxes, lanes));
         Extent { bounds, layers: Layers::NONE, largest, shows_through: header.show_through & lanes != 0 }
     }
 
     /// Measures the cluster afresh, and takes that as its size when in order.
     pub(super) fn settle(&self, header: &mut Header, simd: Level) -> Extent {
         let layers = || set_bits(header.occupied).map(|lane| self.layers[lane]);
-        let extent = self.measure(header, header.occupied, simd);
+        let extent = dispatch!(simd, simd => self.measure(simd, header, header.occupied));
         let extent = Extent { layers: layers().fold(Layers::NONE, |a, b| a | b), ..extent };
         header.common_layers = layers().fold(Layers::ALL, |a, b| a & b);
         header.settled_span = extent.span();

@@ -9,12 +9,14 @@ mod cluster;
 mod key;
 mod search;
 mod tree;
+mod update;
 mod upkeep;
 mod walk;
 
 use fearless_simd::Level;
 
 pub use search::Hit;
+pub use update::BoundsSource;
 pub use walk::{VisibleBlock, VisibleCluster, WalkScratch};
 
 use crate::{Aabb, Item, ItemId, Layers, set_bits};
@@ -62,7 +64,8 @@ pub struct SpatialGraph {
     len: usize,
     grid: Grid,
     upkeep: upkeep::Upkeep,
-    scratch: bulk::Scratch,
+    movers: update::Movers,
+    scratch: update::Scratch,
 }
 
 impl Default for SpatialGraph {
@@ -88,7 +91,8 @@ impl SpatialGraph {
             len: 0,
             grid: Grid::default(),
             upkeep: upkeep::Upkeep::default(),
-            scratch: bulk::Scratch::default(),
+            movers: update::Movers::default(),
+            scratch: update::Scratch::default(),
         }
     }
 
@@ -178,6 +182,7 @@ impl SpatialGraph {
     pub fn remove(&mut self, id: ItemId) -> Result<(), GraphError> {
         self.vacate(self.locate(id)?);
         self.locations[id.index()] = Location::ABSENT;
+        self.movers.items.remove(id.0);
         self.len -= 1;
         self.count_edits(1);
         Ok(())
@@ -222,6 +227,10 @@ impl SpatialGraph {
         }
         let lane = self.headers[home.index()].occupied.trailing_ones() as usize;
         self.store(Location::new(home, lane), item);
+        match mobility {
+            Mobility::Moving => self.movers.items.insert(item.id.0),
+            Mobility::Still => self.movers.items.remove(item.id.0),
+        }
     }
 
     fn store(&mut self, at: Location, item: &Item) {
@@ -243,6 +252,9 @@ impl SpatialGraph {
         });
         put_or_push(&mut self.headers, cluster.index(), Header::new(low.class()));
         self.tree.insert_after(previous, low, cluster);
+        if low.class().mobility() == Mobility::Moving {
+            self.movers.clusters.insert(cluster.0);
+        }
         cluster
     }
 

@@ -126,6 +126,7 @@ impl SpatialGraph {
         self.headers[cluster.index()].occupied &= !lanes;
         if dissolve {
             self.tree.remove(cluster);
+            self.movers.clusters.remove(cluster.0);
             self.free_clusters.push(cluster);
         } else {
             self.settle(cluster);

@@ -40,6 +40,10 @@ fn any_projection(rng: &mut Rng) -> Mat4 {
     projection * look_to_mat4(point(rng, 150.0), point(rng, 1.0).normalize(), Vec3::Y)
 }
 
+fn set_of(ids: &[ItemId]) -> IdSet {
+    ids.iter().map(|id| id.0).collect()
+}
+
 struct AboveWater;
 
 impl Culler for AboveWater {
@@ -95,7 +99,7 @@ impl Model {
                     *bounds = if kind == 3 { any_box(rng) } else { Aabb { center: bounds.center + step, ..*bounds } };
                 }
                 if in_bulk {
-                    graph.update_many(&ids, |id| items[&id].bounds)
+                    graph.update_many(&set_of(&ids), &|id: ItemId| items[&id].bounds)
                 } else {
                     ids.iter().try_for_each(|id| graph.update(*id, items[id].bounds))
                 }
@@ -109,8 +113,7 @@ impl Model {
             7 => {
                 let (offset, shape) = (point(rng, 30.0), graph.shape());
                 items.values_mut().for_each(|item| item.bounds.center -= offset);
-                graph
-                    .shift_origin(offset, |ids, all| ids.iter().zip(all).for_each(|(id, it)| *it = items[id].bounds))?;
+                graph.shift_origin(offset, &|id| items[&id].bounds)?;
                 assert_eq!(graph.shape(), shape);
                 Ok(())
             }
@@ -252,11 +255,11 @@ fn refused_edits_name_their_cause_and_change_nothing() {
     assert_eq!(graph.insert_many(&[b, c, b]), Err(GraphError::Duplicate(b.id)));
     assert_eq!(graph.insert(Item::new(ItemId(u32::MAX), unit)), Err(GraphError::IdTooLarge(ItemId(u32::MAX))));
     assert_eq!(graph.remove_many(&[a.id, b.id]), Err(GraphError::Unknown(b.id)));
-    assert_eq!(graph.update_many(&[a.id, b.id], |_| Aabb::EMPTY), Err(GraphError::Unknown(b.id)));
+    assert_eq!(graph.update_many(&set_of(&[a.id, b.id]), &|_: ItemId| Aabb::EMPTY), Err(GraphError::Unknown(b.id)));
     for bounds in [Aabb::EMPTY, Aabb { center: Vec3::NAN, ..unit }, Aabb { half_size: Vec3::INFINITY, ..unit }] {
         assert_eq!(graph.insert(Item { bounds, ..b }), Err(GraphError::InvalidBounds(b.id)));
         assert_eq!(graph.update(a.id, bounds), Err(GraphError::InvalidBounds(a.id)));
-        assert_eq!(graph.update_many(&[a.id], |_| bounds), Err(GraphError::InvalidBounds(a.id)));
+        assert_eq!(graph.update_many(&set_of(&[a.id]), &|_: ItemId| bounds), Err(GraphError::InvalidBounds(a.id)));
     }
     assert_eq!((graph.len(), graph.get(a.id)), (1, Some(a)));
     assert_eq!(graph.visible(&AboveWater, Layers::ALL), [a.id]);
@@ -320,9 +323,7 @@ fn items_find_their_clusters_after_the_origin_has_shifted() {
     let (mut rng, offset) = (Rng::with_seed(10), Vec3::new(333.0, 0.0, -777.0));
     let bounds: Vec<_> = (0..CROWD).map(|_| on_the_ground(&mut rng)).collect();
     let mut graph = crowd(&Vec::from_iter(bounds.iter().map(|it| Aabb { center: it.center + offset, ..*it })));
-    graph
-        .shift_origin(offset, |ids, all| ids.iter().zip(all).for_each(|(id, it)| *it = bounds[id.0 as usize]))
-        .unwrap();
+    graph.shift_origin(offset, &|id: ItemId| bounds[id.0 as usize]).unwrap();
     let before = boxes_tested(&graph);
     for id in (0..CROWD).step_by(50).map(ItemId) {
         graph.remove(id).and(graph.insert(Item::new(id, bounds[id.0 as usize]))).unwrap();
@@ -342,7 +343,7 @@ fn wandering_teleporting_and_churn_leave_walks_within_twice_a_fresh_graph() {
             let center = (bounds[id.0 as usize].center + step + 500.0).rem_euclid(Vec3::splat(1000.0)) - 500.0;
             bounds[id.0 as usize] = Aabb::from_center_size(center, Vec3::ONE);
         }
-        graph.update_many(&ids, |id| bounds[id.0 as usize]).unwrap();
+        graph.update_many(&set_of(&ids), &|id: ItemId| bounds[id.0 as usize]).unwrap();
         for _ in 0..100 {
             let id = ItemId(rng.u32(CROWD / 2..CROWD));
             bounds[id.0 as usize] = on_the_ground(&mut rng);
@@ -363,7 +364,7 @@ fn moving_items_are_set_apart_until_they_come_to_rest() {
     let movers: Vec<_> = (0..CROWD).step_by(10).map(ItemId).collect();
     for moving in [&movers[..], &movers[..100], &[]] {
         for _frame in 0..400 {
-            graph.update_many(moving, |id| bounds[id.0 as usize]).unwrap();
+            graph.update_many(&set_of(moving), &|id: ItemId| bounds[id.0 as usize]).unwrap();
             graph.maintain();
         }
         assert_eq!(graph.shape().moving_items, moving.len());

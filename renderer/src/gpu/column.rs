@@ -1,12 +1,21 @@
 //! A table that lives on both the CPU and the device. Only its changed rows travel.
 
-use bytemuck::Pod;
+use std::ops::Range;
 
-use super::dirty::{DirtySet, RowGroup};
+use bytemuck::Pod;
+use prefetch_index::prefetch_index;
+use renderq_culling::{IdGroup, IdSet};
+use wgpu::WriteOnly;
+
 use super::receipt::{Fate, Receipt};
 use super::scatter::{Parcel, Scatter};
-use super::staging::Staging;
+use super::staging::{Staging, write_in_parallel};
 use crate::handle::grown_to;
+
+/// How many scattered rows ahead memory is asked for.
+const LOOK_AHEAD: usize = 16;
+/// The scattered rows that are worth a task of their own.
+const SCATTERED_PER_TASK: usize = 4096;
 
 /// One frame's upload, as it is being recorded.
 pub(crate) struct Upload<'a> {
@@ -30,7 +39,7 @@ pub(crate) struct Column<T> {
     pub(crate) mirror: Mirror<T>,
 }
 
-impl<T: Pod> Column<T> {
+impl<T: Pod + Sync> Column<T> {
     /// The most rows that `device` can bind.
     pub(crate) fn capacity(device: &wgpu::Device) -> u32 {
         let limits = device.limits();
@@ -46,7 +55,9 @@ impl<T: Pod> Column<T> {
             most_bytes: u64::from(Self::capacity(device)) * size_of::<T>() as u64,
             buffer: filled_buffer(device, label, &[], blank, 1),
             parcel: None,
-            dirty: DirtySet::default(),
+            dirty: IdSet::default(),
+            runs: Vec::new(),
+            scattered: Vec::new(),
             sent: Vec::new(),
             unconfirmed: Vec::with_capacity(8),
         };
@@ -83,13 +94,16 @@ pub(crate) struct Mirror<T> {
     most_bytes: u64,
     pub(crate) buffer: wgpu::Buffer,
     parcel: Option<Parcel>,
-    pub(crate) dirty: DirtySet,
+    pub(crate) dirty: IdSet,
+    /// The dirty rows, as they travel: whole groups by a copy for each run of neighbours, the others in a parcel.
+    runs: Vec<Range<usize>>,
+    scattered: Vec<u32>,
     /// The rows of the uploads in `unconfirmed`, end to end.
-    sent: Vec<RowGroup>,
+    sent: Vec<IdGroup>,
     unconfirmed: Vec<(Receipt, usize)>,
 }
 
-impl<T: Pod> Mirror<T> {
+impl<T: Pod + Sync> Mirror<T> {
     pub(crate) fn upload(&mut self, rows: &[T], upload: &mut Upload<'_>) {
         self.resend_lost_rows();
         if size_of_val(rows) as u64 > self.buffer.size() {
@@ -98,21 +112,31 @@ impl<T: Pod> Mirror<T> {
         if self.dirty.is_empty() {
             return;
         }
-        let mut sent = std::mem::take(&mut self.sent);
-        let first = sent.len();
-        self.dirty.drain(|group| sent.push(group));
-        let groups = &sent[first..];
+        let first = self.sent.len();
+        self.dirty.groups().for_each(|group| self.sent.push(group));
+        self.dirty.clear();
+        self.unconfirmed.push((upload.receipt.clone(), self.sent.len() - first));
 
-        let is_partial = |group: &&RowGroup| group.members != u64::MAX;
-        let scattered = groups.iter().filter(is_partial).map(|group| group.members.count_ones() as usize).sum();
-        if Parcel::bytes(scattered, size_of::<T>()) as u64 > self.most_bytes {
-            self.copy_whole(groups.iter(), rows, upload);
-        } else {
-            self.copy_whole(groups.iter().filter(|group| !is_partial(group)), rows, upload);
-            self.scatter(groups.iter().filter(is_partial), scattered, rows, upload);
+        self.list_rows(first, rows.len(), IdGroup::is_full);
+        if Parcel::bytes(self.scattered.len(), size_of::<T>()) as u64 > self.most_bytes {
+            self.list_rows(first, rows.len(), |_| true);
         }
-        self.unconfirmed.push((upload.receipt.clone(), groups.len()));
-        self.sent = sent;
+        self.copy_runs(rows, upload);
+        self.scatter(rows, upload);
+    }
+
+    /// Fills `runs` and `scattered` from the groups that are sent from `first` on.
+    fn list_rows(&mut self, first: usize, rows: usize, goes_whole: impl Fn(IdGroup) -> bool) {
+        self.runs.clear();
+        self.scattered.clear();
+        for &group in &self.sent[first..] {
+            let span = group.span().start as usize..rows.min(group.span().end as usize);
+            match self.runs.last_mut() {
+                _ if !goes_whole(group) => group.ids().for_each(|row| self.scattered.push(row)),
+                Some(run) if run.end == span.start => run.end = span.end,
+                _ => self.runs.push(span),
+            }
+        }
     }
 
     fn resend_lost_rows(&mut self) {
@@ -134,54 +158,44 @@ impl<T: Pod> Mirror<T> {
         let roomier = roomier.min(self.most_bytes) as usize / size_of::<T>();
         self.buffer = filled_buffer(upload.device, self.label, rows, self.blank, roomier.max(rows.len()));
         self.parcel = None;
-        self.dirty.drain(drop);
+        self.dirty.clear();
         upload.bytes += size_of_val(rows);
         upload.reallocated = true;
     }
 
-    /// Copies whole groups, with one command for each run of neighbours.
-    fn copy_whole<'a>(&self, groups: impl Iterator<Item = &'a RowGroup> + Clone, rows: &[T], upload: &mut Upload<'_>) {
-        let rows_of = |group: &RowGroup| {
-            group.first_row() as usize..rows.len().min((group.first_row() + RowGroup::ROWS) as usize)
-        };
-        let bytes = groups.clone().map(|group| rows_of(group).len()).sum::<usize>() * size_of::<T>();
+    fn copy_runs(&self, rows: &[T], upload: &mut Upload<'_>) {
+        let bytes = self.runs.iter().map(Range::len).sum::<usize>() * size_of::<T>();
         if bytes == 0 {
             return;
         }
-        let mut staged = upload.staging.allocate(bytes as u64, self.most_bytes);
-        let (mut ranges, mut written) = (groups.map(rows_of).peekable(), 0);
-        while let Some(mut run) = ranges.next() {
-            while let Some(next) = ranges.next_if(|next| next.start == run.end) {
-                run.end = next.end;
-            }
+        let (mut staged, mut written) = (upload.staging.allocate(bytes as u64, self.most_bytes), 0);
+        for run in &self.runs {
             let place = written..written + run.len() * size_of::<T>();
             staged.copy(upload.encoder, place.clone(), &self.buffer, (run.start * size_of::<T>()) as u64);
             written = place.end;
-            staged.bytes.slice(place).copy_from_slice(bytemuck::cast_slice(&rows[run]));
+            super::copy_in_parallel(&rows[run.clone()], staged.bytes.slice(place));
         }
         upload.bytes += bytes;
     }
 
-    fn scatter<'a>(
-        &mut self,
-        groups: impl Iterator<Item = &'a RowGroup>,
-        count: usize,
-        rows: &[T],
-        upload: &mut Upload<'_>,
-    ) {
+    fn scatter(&mut self, rows: &[T], upload: &mut Upload<'_>) {
+        let count = self.scattered.len();
         if count == 0 {
             return;
         }
         let (bytes, words_per_row) = (Parcel::bytes(count, size_of::<T>()), (size_of::<T>() / size_of::<u32>()) as u32);
         let mut staged = upload.staging.allocate(bytes as u64, self.most_bytes);
-        let mut rest = staged.bytes.slice(..bytes);
-        let mut write =
-            |data: &[u8]| rest.split_off(..data.len()).expect("the parcel was measured").copy_from_slice(data);
-        write(bytemuck::bytes_of(&[words_per_row, count as u32]));
-        for row in groups.flat_map(|group| group.rows()) {
-            write(bytemuck::bytes_of(&row));
-            write(bytemuck::bytes_of(&rows[row as usize]));
-        }
+        let (mut header, entries) = staged.bytes.slice(..bytes).split_at(Parcel::bytes(0, 0));
+        header.copy_from_slice(bytemuck::bytes_of(&[words_per_row, count as u32]));
+        write_in_parallel(&self.scattered, entries, SCATTERED_PER_TASK, &|numbers, mut rest: WriteOnly<'_, [u8]>| {
+            let mut write =
+                |data: &[u8]| rest.split_off(..data.len()).expect("the parcel was measured").copy_from_slice(data);
+            for (index, number) in numbers.iter().enumerate() {
+                numbers.get(index + LOOK_AHEAD).into_iter().for_each(|&later| prefetch_row(rows, later));
+                write(bytemuck::bytes_of(number));
+                write(bytemuck::bytes_of(&rows[*number as usize]));
+            }
+        });
 
         self.parcel.take_if(|parcel| parcel.buffer.size() < bytes as u64);
         let size = (bytes.next_power_of_two() as u64).min(self.most_bytes);
@@ -192,8 +206,22 @@ impl<T: Pod> Mirror<T> {
     }
 }
 
+/// Asks for a row of at most a cache line, which may lie in two.
+#[inline(always)]
+pub(crate) fn prefetch_row<T: Pod>(rows: &[T], row: u32) {
+    let (bytes, start) = (bytemuck::cast_slice::<T, u8>(rows), row as usize * size_of::<T>());
+    prefetch_index(bytes, start);
+    prefetch_index(bytes, start + size_of::<T>() - 1);
+}
+
 /// A buffer of `rows`, padded with `blank`. wgpu fills it at the next submit, whichever that is.
-fn filled_buffer<T: Pod>(device: &wgpu::Device, label: &str, rows: &[T], blank: T, capacity: usize) -> wgpu::Buffer {
+fn filled_buffer<T: Pod + Sync>(
+    device: &wgpu::Device,
+    label: &str,
+    rows: &[T],
+    blank: T,
+    capacity: usize,
+) -> wgpu::Buffer {
     let buffer = device.create_buffer(&wgpu::BufferDescriptor {
         label: Some(label),
         size: (capacity * size_of::<T>()) as u64,
@@ -202,7 +230,7 @@ fn filled_buffer<T: Pod>(device: &wgpu::Device, label: &str, rows: &[T], blank: 
     });
     // It is unmapped only if creation failed, which wgpu has reported to the device's owner.
     if let Ok(mut mapped) = buffer.get_mapped_range_mut(..) {
-        mapped.slice(..size_of_val(rows)).copy_from_slice(bytemuck::cast_slice(rows));
+        super::copy_in_parallel(rows, mapped.slice(..size_of_val(rows)));
         for start in (rows.len()..capacity).map(|row| row * size_of::<T>()) {
             mapped.slice(start..start + size_of::<T>()).copy_from_slice(bytemuck::bytes_of(&blank));
         }

@@ -1,7 +1,6 @@
 //! Getting data onto the device.
 
 mod column;
-mod dirty;
 mod indirect;
 pub(crate) mod layouts;
 mod previous;
@@ -10,13 +9,12 @@ mod scatter;
 mod staging;
 mod transfer;
 
-pub(crate) use column::{Column, Upload};
-pub(crate) use dirty::{DirtySet, RowGroup};
+pub(crate) use column::{Column, Upload, prefetch_row};
 pub(crate) use indirect::IndirectWriter;
 pub(crate) use previous::{PreviousRows, Reader};
 pub(crate) use receipt::{Receipt, Receipts};
 pub(crate) use scatter::Scatter;
-pub(crate) use staging::Staging;
+pub(crate) use staging::{Staging, copy_in_parallel};
 pub(crate) use transfer::{Destination, Load, Outbox, Rows, Transfer};
 
 /// What to ask `adapter` for: the optional features and larger limits that the renderer uses

@@ -2,8 +2,8 @@
 //! list of what changed.
 
 use glam::Vec3;
+use renderq_culling::{IdGroup, IdSet};
 
-use super::dirty::RowGroup;
 use super::receipt::Receipt;
 use super::{Upload, layouts};
 
@@ -26,7 +26,7 @@ pub(crate) struct PreviousRows {
     trails: Option<wgpu::Buffer>,
     unconfirmed: Vec<Receipt>,
     /// The rows in which it differs from that table, and who has been shown the difference.
-    behind: Vec<RowGroup>,
+    behind: IdSet,
     readers: Vec<Reader>,
     idle_uploads: u32,
     lists: [Option<RowList>; 3],
@@ -58,7 +58,7 @@ impl PreviousRows {
             buffer: table(device, row_bytes as u64),
             trails: None,
             unconfirmed: Vec::with_capacity(8),
-            behind: Vec::new(),
+            behind: IdSet::default(),
             readers: Vec::new(),
             idle_uploads: IDLE_UPLOADS,
             lists: Default::default(),
@@ -71,7 +71,7 @@ impl PreviousRows {
     pub(crate) fn catch_up(
         &mut self,
         current: &wgpu::Buffer,
-        moved: &[RowGroup],
+        moved: &IdSet,
         reader: Option<Reader>,
         upload: &mut Upload<'_>,
     ) {
@@ -84,7 +84,8 @@ impl PreviousRows {
             if self.trails.is_some() {
                 self.copy(0, &behind, None, current, upload);
             }
-            moved.clone_into(&mut behind);
+            behind.clear();
+            behind.insert_all(moved);
             self.behind = behind;
             self.readers.clear();
         }
@@ -92,14 +93,14 @@ impl PreviousRows {
     }
 
     /// Subtracts `offset` from the positions of `rows`, after catching up.
-    pub(crate) fn shift(&mut self, current: &wgpu::Buffer, rows: &[RowGroup], offset: Vec3, upload: &mut Upload<'_>) {
+    pub(crate) fn shift(&mut self, current: &wgpu::Buffer, rows: &IdSet, offset: Vec3, upload: &mut Upload<'_>) {
         if self.trails.is_some() {
             self.copy(2, rows, Some(offset), current, upload);
         }
     }
 
     /// Call it after `current` has its changes. New rows have no past, so they are copied at once.
-    pub(crate) fn follow(&mut self, current: &wgpu::Buffer, new: &[RowGroup], upload: &mut Upload<'_>) {
+    pub(crate) fn follow(&mut self, current: &wgpu::Buffer, new: &IdSet, upload: &mut Upload<'_>) {
         if self.idle_uploads == IDLE_UPLOADS {
             self.lists = Default::default();
             return;
@@ -121,15 +122,16 @@ impl PreviousRows {
     fn copy(
         &mut self,
         list: usize,
-        groups: &[RowGroup],
+        rows: &IdSet,
         shift: Option<Vec3>,
         current: &wgpu::Buffer,
         upload: &mut Upload<'_>,
     ) {
-        if groups.is_empty() {
+        let count = rows.groups().count();
+        if count == 0 {
             return;
         }
-        let (device, bytes) = (upload.device, size_of_val(groups) + size_of::<Header>());
+        let (device, bytes) = (upload.device, count * size_of::<IdGroup>() + size_of::<Header>());
         let (layout, pipeline) = self.pipeline.get_or_insert_with(|| {
             let layout = layouts::compute(device, "previous rows", &[true, true, false]);
             (layout.clone(), super::compute_pipeline(device, &layout, wgpu::include_wgsl!("previous.wgsl")))
@@ -142,11 +144,11 @@ impl PreviousRows {
             RowList { bind_group: super::bind_group(device, "previous rows", layout, resources), buffer }
         });
         let mut staged = upload.staging.allocate(bytes as u64, u64::MAX);
-        let (mut header, mut entries) = staged.bytes.slice(..bytes).split_at(size_of::<Header>());
-        let (offset, count, shifts) = (shift.unwrap_or_default(), groups.len() as u32, shift.is_some().into());
+        let (mut header, entries) = staged.bytes.slice(..bytes).split_at(size_of::<Header>());
+        let (offset, count, shifts) = (shift.unwrap_or_default(), count as u32, shift.is_some().into());
         header.copy_from_slice(bytemuck::bytes_of(&Header { offset, count, shifts, padding: [0; 3] }));
-        entries.copy_from_slice(bytemuck::cast_slice(groups));
+        entries.into_chunks::<{ size_of::<IdGroup>() }>().0.write_iter(rows.groups().map(bytemuck::cast));
         staged.copy(upload.encoder, 0..bytes, &list.buffer, 0);
-        super::dispatch(upload.encoder, pipeline, &list.bind_group, groups.len() as u32);
+        super::dispatch(upload.encoder, pipeline, &list.bind_group, count);
     }
 }

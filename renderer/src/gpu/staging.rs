@@ -1,5 +1,9 @@
 //! Reusable memory that the CPU writes and the device copies from.
 
+use wgpu::WriteOnly;
+
+/// What is worth a task of its own to copy.
+const BYTES_PER_TASK: usize = 1 << 19;
 const CHUNK_BYTES: u64 = 1 << 18;
 /// How often memory that a burst of uploads left behind is given back.
 const FRAMES_PER_TRIM: u32 = 256;
@@ -61,4 +65,26 @@ impl Staging {
         }
         self.belt.finish_and_recall_on_submit(encoder);
     }
+}
+
+/// Calls `write` for parts of `items`, each with its share of `memory`, in parallel once there are more than `grain`.
+pub(super) fn write_in_parallel<T: Sync>(
+    items: &[T],
+    memory: WriteOnly<'_, [u8]>,
+    grain: usize,
+    write: &(impl Fn(&[T], WriteOnly<'_, [u8]>) + Sync),
+) {
+    if items.len() <= grain {
+        return write(items, memory);
+    }
+    let (half, stride) = (items.len() / 2, memory.len() / items.len());
+    let (items, memory) = (items.split_at(half), memory.split_at(half * stride));
+    rayon::join(
+        || write_in_parallel(items.0, memory.0, grain, write),
+        || write_in_parallel(items.1, memory.1, grain, write),
+    );
+}
+
+pub(crate) fn copy_in_parallel<T: bytemuck::Pod>(items: &[T], memory: WriteOnly<'_, [u8]>) {
+    write_in_parallel(bytemuck::cast_slice(items), memory, BYTES_PER_TASK, &|bytes, mut to| to.copy_from_slice(bytes));
 }

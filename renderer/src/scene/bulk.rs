@@ -3,7 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::Affine3A;
-use renderq_culling::for_each_selected;
+use rayon::prelude::*;
+use renderq_culling::{IdSet, for_each_selected};
 
 use super::rows::TransformRow;
 use super::{Object, Scene};
@@ -12,6 +13,8 @@ use crate::{BulkError, ObjectHandle, SceneError};
 
 /// The transforms that are worth a task of their own.
 const TRANSFORMS_PER_TASK: usize = 4096;
+/// The same for handles to check.
+const HANDLES_PER_TASK: usize = 8192;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -53,7 +56,7 @@ impl Scene {
         transform_of: impl Fn(usize) -> Affine3A + Sync,
     ) -> Result<(), BulkError> {
         let _span = tracing::info_span!("set transforms").entered();
-        self.check_all(objects)?;
+        let is_sorted = self.check_all(objects)?;
         let first_refused = AtomicUsize::new(usize::MAX);
         let write = |index: usize, row: &mut TransformRow| match TransformRow::new(transform_of(index)) {
             Ok(new) => *row = new,
@@ -61,21 +64,15 @@ impl Scene {
         };
 
         // Threads can share out the table only if its rows are visited in order.
-        let (rows, calls) = (&mut self.objects.transforms.rows, &mut vec![(); objects.len()]);
-        if objects.is_sorted_by_key(|object| object.index()) {
-            let slot_of = |k: usize| objects[k].index() as usize;
-            for_each_selected(rows, calls, TRANSFORMS_PER_TASK, slot_of, |k, row, ()| write(k, row));
-            self.changes.moved.extend(objects.iter().map(|object| object.index()));
+        let (rows, moved) = (&mut self.objects.transforms.rows, &mut self.changes.moved);
+        if is_sorted {
+            write_rows(rows, moved, objects.len(), |k| objects[k].index(), write);
         } else {
             let Scratch { by_slot, sort } = &mut self.bulk_scratch;
             by_slot.clear();
             by_slot.extend(objects.iter().map(|object| object.index()).zip(0..));
             sort.sort(by_slot, |&(slot, _)| slot);
-            let slot_of = |k: usize| by_slot[k].0 as usize;
-            for_each_selected(rows, calls, TRANSFORMS_PER_TASK, slot_of, |k, row, ()| {
-                write(by_slot[k].1 as usize, row)
-            });
-            self.changes.moved.extend(by_slot.iter().map(|&(slot, _)| slot));
+            write_rows(rows, moved, objects.len(), |k| by_slot[k].0, |k, row| write(by_slot[k].1 as usize, row));
         }
         match first_refused.into_inner() {
             usize::MAX => Ok(()),
@@ -83,9 +80,33 @@ impl Scene {
         }
     }
 
-    fn check_all(&self, objects: &[ObjectHandle]) -> Result<(), BulkError> {
-        let check =
-            |(index, &object)| self.objects.slots.check(object).map(drop).map_err(|cause| BulkError { index, cause });
-        objects.iter().enumerate().try_for_each(check)
+    /// Returns whether they are in the order of their slots.
+    fn check_all(&self, objects: &[ObjectHandle]) -> Result<bool, BulkError> {
+        let check_part = |(part, handles): (usize, &[ObjectHandle])| {
+            let first = part * HANDLES_PER_TASK;
+            let (mut before, mut is_sorted) = (objects[first.saturating_sub(1)].index(), true);
+            for (index, &object) in (first..).zip(handles) {
+                let slot = self.objects.slots.check(object).map_err(|cause| BulkError { index, cause })?;
+                is_sorted &= std::mem::replace(&mut before, slot) <= slot;
+            }
+            Ok(is_sorted)
+        };
+        let verdicts = objects.par_chunks(HANDLES_PER_TASK).enumerate().map(check_part);
+        verdicts.reduce(|| Ok(true), |first, second| Ok(first? & second?))
     }
+}
+
+fn write_rows(
+    rows: &mut [TransformRow],
+    moved: &mut IdSet,
+    count: usize,
+    slot_of: impl Fn(usize) -> u32 + Sync,
+    write: impl Fn(usize, &mut TransformRow) + Sync,
+) {
+    let mut write_all = || {
+        let calls = &mut vec![(); count];
+        for_each_selected(rows, calls, TRANSFORMS_PER_TASK, |k| slot_of(k) as usize, |k, row, ()| write(k, row));
+    };
+    let mut mark_all = || moved.extend((0..count).map(&slot_of));
+    _ = if count > TRANSFORMS_PER_TASK { rayon::join(mark_all, write_all) } else { (mark_all(), write_all()) };
 }

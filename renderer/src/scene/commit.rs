@@ -3,16 +3,15 @@
 use glam::Vec3;
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use renderq_culling::{Item, ItemId, SpatialGraph};
+use renderq_culling::{BoundsSource, IdSet, Item, ItemId, SpatialGraph};
 
 use super::Scene;
 use super::geometry::Geometries;
 use super::materials::Materials;
 use super::objects::{Objects, Record};
-use super::places::Places;
+use super::places::{Places, Refitting};
 use super::poses::Poses;
-use super::revisions::Revisions;
-use crate::gpu::{self, DirtySet, Reader, RowGroup, Upload};
+use crate::gpu::{self, Reader, Upload};
 
 /// The changed objects that are worth waking another thread for.
 const OBJECTS_PER_TASK: usize = 4096;
@@ -20,22 +19,25 @@ const OBJECTS_PER_TASK: usize = 4096;
 /// What the graph and the device have yet to hear of.
 #[derive(Default)]
 pub(super) struct Changes {
-    pub(super) arrived: DirtySet,
+    pub(super) arrived: IdSet,
     /// Objects whose transforms or bounds changed.
-    pub(super) moved: DirtySet,
+    pub(super) moved: IdSet,
     /// Rows of transforms that only the device has yet to hear of.
-    pub(super) new_rows: DirtySet,
-    pub(super) changed_rows: DirtySet,
+    pub(super) new_rows: IdSet,
+    pub(super) changed_rows: IdSet,
     /// The rows from which so much has been subtracted, as the origin moved.
-    pub(super) shifted: DirtySet,
+    pub(super) shifted: IdSet,
     pub(super) shift: Vec3,
-    arrived_groups: Vec<RowGroup>,
-    moved_groups: Vec<RowGroup>,
-    arrived_ids: Vec<ItemId>,
-    moved_ids: Vec<ItemId>,
-    new_items: Vec<Item>,
     /// Their transforms have begun or ceased to mirror.
-    flipped: Mutex<Vec<u32>>,
+    pub(super) flipped: Mutex<Vec<u32>>,
+    arrivals: Arrivals,
+}
+
+/// Objects on their way into the graph.
+#[derive(Default)]
+struct Arrivals {
+    ids: Vec<ItemId>,
+    items: Vec<Item>,
 }
 
 impl Changes {
@@ -44,75 +46,57 @@ impl Changes {
         self.moved.remove(slot);
     }
 
-    /// Turns the sets of objects into lists, and adds them to the rows for the device.
-    fn list_objects(&mut self, revisions: &mut Revisions) {
-        let drain = |set: &mut DirtySet, rows: &mut DirtySet, ids: &mut Vec<ItemId>| {
-            ids.clear();
-            set.drain(|group| {
-                rows.insert_group(group);
-                group.append_rows(ids, ItemId);
-            });
-        };
-        drain(&mut self.arrived, &mut self.new_rows, &mut self.arrived_ids);
-        self.arrived_ids.iter().for_each(|id| self.moved.remove(id.0));
-        drain(&mut self.moved, &mut self.changed_rows, &mut self.moved_ids);
-        revisions.touch_objects(self.arrived_ids.iter().map(|id| id.0));
-        revisions.touch_objects(self.moved_ids.iter().map(|id| id.0));
-    }
-
-    /// Marks the changed transforms for upload, after their previous values have been seen to.
-    fn list_rows(&mut self, objects: &mut Objects, motion_reader: Option<Reader>, upload: &mut Upload<'_>) {
-        let (mut shifted, mirror) = (Vec::new(), &mut objects.transforms.mirror);
-        self.shifted.drain(|group| shifted.push(group));
-        shifted.iter().for_each(|&group| self.changed_rows.insert_group(group));
-        for (rows, groups) in
-            [(&mut self.new_rows, &mut self.arrived_groups), (&mut self.changed_rows, &mut self.moved_groups)]
-        {
-            groups.clear();
-            rows.drain(|group| groups.push(group));
+    /// Lists the arrivals, and adds them and what has moved to the rows for the device.
+    fn sort_out(&mut self) {
+        self.arrivals.ids.clear();
+        for group in self.arrived.groups() {
+            self.arrivals.ids.extend(group.ids().map(ItemId));
+            self.new_rows.insert_group(group);
+            self.moved.remove_group(group);
         }
-        self.moved_groups.iter().for_each(|&group| mirror.dirty.insert_group(group));
-        objects.previous_transforms.catch_up(&mirror.buffer, &self.moved_groups, motion_reader, upload);
-        objects.previous_transforms.shift(&mirror.buffer, &shifted, std::mem::take(&mut self.shift), upload);
+        self.changed_rows.insert_all(&self.moved);
+    }
+}
+
+impl Arrivals {
+    /// Whether they are more like a world that is loaded than like churn.
+    fn are_a_load(&self, graph: &SpatialGraph) -> bool {
+        self.ids.len() > graph.len().max(OBJECTS_PER_TASK)
     }
 
     fn refit(
         &mut self,
         graph: &mut SpatialGraph,
-        places: Places<'_>,
-        records: &[Record],
-        shows_through: impl Fn(u32) -> bool + Sync,
+        moved: &IdSet,
+        source: &Refitting<'_>,
+        item: impl Fn(ItemId) -> Item + Sync,
     ) {
-        let _span = tracing::info_span!("refit").entered();
-        let flipped = |slot| note_flip(&self.flipped, slot);
-        let item = |&id: &ItemId| {
-            let (record, bounds) = (&records[id.0 as usize], places.refit(id.0, &places.fetch(id.0), flipped));
-            let shows_through = shows_through(places.materials[id.0 as usize].material());
-            Item { id, bounds, layers: record.seen_on(), tag: record.graph_tag(), shows_through }
-        };
-        self.arrived_ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut self.new_items);
-        let moved = graph.update_in_groups(&self.moved_ids, |ids, bounds| places.measure(ids, bounds, flipped));
-        moved.and(graph.insert_many(&self.new_items)).expect("the scene checks handles and numbers when it is edited");
-        // Keep what steady churn needs, not what loading the world did.
-        if self.new_items.len() > (graph.len() / 2).max(OBJECTS_PER_TASK) {
-            (self.new_items, self.arrived_ids) = Default::default();
+        let (_span, are_a_load) = (tracing::info_span!("refit").entered(), self.are_a_load(graph));
+        self.ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(|&id| item(id)).collect_into_vec(&mut self.items);
+        let moved = graph.update_many(moved, source);
+        moved.and(graph.insert_many(&self.items)).expect("the scene checks handles and numbers when it is edited");
+        if are_a_load {
+            *self = Self::default();
         }
     }
 }
 
-#[cold]
-fn note_flip(flipped: &Mutex<Vec<u32>>, slot: u32) {
-    flipped.lock().push(slot);
+fn item(id: ItemId, source: &Refitting<'_>, records: &[Record], shows_through: impl Fn(u32) -> bool) -> Item {
+    let (record, material) = (&records[id.0 as usize], source.places.materials[id.0 as usize].material());
+    let (bounds, shows_through) = (source.bounds(id), shows_through(material));
+    Item { id, bounds, layers: record.seen_on(), tag: record.graph_tag(), shows_through }
 }
 
 impl Scene {
     /// Refits what has changed, ahead of the frame.
     pub(super) fn refit_early(&mut self) {
         let Self { objects, materials, geometries, poses, changes, graph, revisions, .. } = self;
-        changes.list_objects(revisions);
-        let places = Places::new(objects, materials, geometries, poses);
-        changes.refit(graph, places, &objects.records, |it| materials.arena[it].shows_through(materials.are_surveyed));
-        self.rebatch_flipped();
+        changes.sort_out();
+        [&changes.arrived, &changes.moved].into_iter().for_each(|set| revisions.touch_set(set));
+        let source = Places::new(objects, materials, geometries, poses).refitting(&changes.flipped);
+        let shows_through = |it| materials.arena[it].shows_through(materials.are_surveyed);
+        changes.arrivals.refit(graph, &changes.moved, &source, |id| item(id, &source, &objects.records, shows_through));
+        self.finish_refit();
     }
 
     /// Refits and uploads what changed, side by side.
@@ -120,39 +104,50 @@ impl Scene {
         self.note_frame(upload.receipt.clone());
         self.streaming.outbox.send(upload);
         let Self { objects, materials, geometries, changes, graph, lights, revisions, poses, .. } = self;
-        changes.list_objects(revisions);
-        changes.list_rows(objects, motion_reader, upload);
+        changes.sort_out();
         poses.column.upload(upload);
-        let is_large = changes.moved_ids.len() + changes.arrived_ids.len() > OBJECTS_PER_TASK;
+        let Changes { arrived, moved, new_rows, changed_rows, shifted, shift, flipped, arrivals } = changes;
+        // A load needs much memory for each half, so they take turns.
+        let is_shared = arrivals.ids.len() + moved.len() > OBJECTS_PER_TASK && !arrivals.are_a_load(graph);
         let (transforms, outlines, radii) = (&objects.transforms.rows, &objects.outlines, &objects.radii);
         let margins = &materials.margins;
-        let places =
-            Places { transforms, outlines, radii, materials: &objects.materials.rows, margins, geometries, poses };
+        let source =
+            Places { transforms, outlines, radii, materials: &objects.materials.rows, margins, geometries, poses }
+                .refitting(flipped);
         let mut refit = || {
-            changes
-                .refit(graph, places, &objects.records, |it| materials.arena[it].shows_through(materials.are_surveyed));
+            let shows_through = |it| materials.arena[it].shows_through(materials.are_surveyed);
+            arrivals.refit(graph, moved, &source, |id| item(id, &source, &objects.records, shows_through));
             graph.maintain();
         };
         let mut upload_rows = || {
             lights.refit();
             let _span = tracing::info_span!("upload").entered();
-            objects.transforms.mirror.upload(transforms, upload);
+            [&*arrived, &*moved].into_iter().for_each(|set| revisions.touch_set(set));
+            let (mirror, previous) = (&mut objects.transforms.mirror, &mut objects.previous_transforms);
+            changed_rows.insert_all(shifted);
+            previous.catch_up(&mirror.buffer, changed_rows, motion_reader, upload);
+            previous.shift(&mirror.buffer, shifted, std::mem::take(shift), upload);
+            mirror.dirty.insert_all(changed_rows);
+            mirror.upload(transforms, upload);
+            previous.follow(&mirror.buffer, new_rows, upload);
+            [&mut *new_rows, changed_rows, shifted].into_iter().for_each(IdSet::clear);
             objects.materials.mirror.upload(&objects.materials.rows, upload);
             objects.values.upload(upload);
             materials.mappings.upload(upload);
             materials.table.upload(upload);
         };
-        _ = if is_large { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
+        _ = if is_shared { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
 
-        objects.previous_transforms.follow(&objects.transforms.mirror.buffer, &changes.arrived_groups, upload);
         if std::mem::take(&mut self.geometries.morphs.has_moved) || upload.reallocated {
             self.tables = bind_tables(&self.device, &self.objects, &self.materials, &self.poses, &self.geometries);
         }
-        self.rebatch_flipped();
+        self.finish_refit();
         self.revisions.commit();
     }
 
-    fn rebatch_flipped(&mut self) {
+    fn finish_refit(&mut self) {
+        self.changes.arrived.clear();
+        self.changes.moved.clear();
         let mut flipped = std::mem::take(self.changes.flipped.get_mut());
         // Workers found them in any order, and batch numbers must not depend on that.
         flipped.sort_unstable();

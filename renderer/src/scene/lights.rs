@@ -1,12 +1,11 @@
 //! A scene's point and spot lights, in a spatial graph of their own.
 
 use glam::Vec3;
-use renderq_culling::{Item, ItemId, SpatialGraph};
+use renderq_culling::{IdSet, Item, ItemId, SpatialGraph};
 
 use super::Scene;
 use super::origin::Unrounded;
 use crate::error::check_range;
-use crate::gpu::DirtySet;
 use crate::handle::{Arena, SceneId, kind};
 use crate::{Aabb, BulkError, Light, LightHandle, SceneError};
 
@@ -14,8 +13,7 @@ pub(crate) struct Lights {
     pub(crate) arena: Arena<kind::Light, Light>,
     pub(crate) graph: SpatialGraph,
     shadowed: usize,
-    moved: DirtySet,
-    moved_ids: Vec<ItemId>,
+    moved: IdSet,
     unrounded: Vec<Unrounded>,
 }
 
@@ -29,8 +27,8 @@ impl Lights {
     const MOST: u32 = 1 << 20;
 
     pub(super) fn new(scene: SceneId) -> Self {
-        let (graph, shadowed, moved, moved_ids, unrounded) = Default::default();
-        Self { arena: Arena::new(scene, Self::MOST), graph, shadowed, moved, moved_ids, unrounded }
+        let (graph, shadowed, moved, unrounded) = Default::default();
+        Self { arena: Arena::new(scene, Self::MOST), graph, shadowed, moved, unrounded }
     }
 
     pub(super) fn shift_origin(&mut self, offset: Vec3) {
@@ -39,10 +37,8 @@ impl Lights {
         for (light, unrounded) in lights.iter_mut().zip(&mut self.unrounded) {
             light.iter_mut().for_each(|light| light.position = unrounded.shift(light.position, offset));
         }
-        let measure = |ids: &[ItemId], all: &mut [Aabb]| {
-            ids.iter().zip(all).for_each(|(id, own)| *own = bounds(&self.arena[id.0]))
-        };
-        self.graph.shift_origin(offset, measure).expect("the scene checks lights when they are edited");
+        let shifted = self.graph.shift_origin(offset, &|ItemId(slot)| bounds(&self.arena[slot]));
+        shifted.expect("the scene checks lights when they are edited");
     }
 
     pub(super) fn refit(&mut self) {
@@ -50,9 +46,8 @@ impl Lights {
             return;
         }
         let _span = tracing::info_span!("refit lights").entered();
-        self.moved_ids.clear();
-        self.moved.drain(|group| group.append_rows(&mut self.moved_ids, ItemId));
-        let moved = self.graph.update_many(&self.moved_ids, |ItemId(slot)| bounds(&self.arena[slot]));
+        let moved = self.graph.update_many(&self.moved, &|ItemId(slot)| bounds(&self.arena[slot]));
+        self.moved.clear();
         moved.expect("the scene checks lights when they are edited");
         self.graph.maintain();
     }

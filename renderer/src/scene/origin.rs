@@ -62,7 +62,7 @@ impl Scene {
         self.lights.shift_origin(offset);
 
         let places = Places::new(&self.objects, &self.materials, &self.geometries, &self.poses);
-        let shifted = self.graph.shift_origin(offset, |ids, bounds| places.measure(ids, bounds, |_| ()));
+        let shifted = self.graph.shift_origin(offset, &places.refitting(&self.changes.flipped));
         shifted.expect("the scene checks numbers when it is edited");
         Ok(())
     }

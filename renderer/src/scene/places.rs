@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use arrayvec::ArrayVec;
 use glam::Affine3A;
-use renderq_culling::{ItemId, SpatialGraph};
+use parking_lot::Mutex;
+use renderq_culling::{BoundsSource, ItemId};
 
 use super::Scene;
 use super::geometry::Geometries;
@@ -12,6 +12,7 @@ use super::materials::Materials;
 use super::objects::Objects;
 use super::poses::Poses;
 use super::rows::{MaterialChoice, Outline, TransformRow, mirrors};
+use crate::gpu::prefetch_row;
 use crate::{Aabb, ObjectHandle, SceneError};
 
 /// What they are computed from.
@@ -33,14 +34,9 @@ impl<'a> Places<'a> {
         Self { transforms, outlines, radii, materials, margins: &all.margins, geometries, poses }
     }
 
-    /// Measures up to a group of objects, and tells of each that has begun or ceased to mirror.
-    #[inline]
-    pub(super) fn measure(&self, ids: &[ItemId], bounds: &mut [Aabb], flipped: impl Fn(u32)) {
-        // They are scattered in memory, so all are fetched before any is used.
-        let fetched: ArrayVec<_, { SpatialGraph::GROUP }> = ids.iter().map(|id| self.fetch(id.0)).collect();
-        for ((id, fetched), bounds) in ids.iter().zip(&fetched).zip(bounds) {
-            *bounds = self.refit(id.0, fetched, &flipped);
-        }
+    /// A source of bounds that notes each object that has begun or ceased to mirror.
+    pub(super) fn refitting(self, flipped: &'a Mutex<Vec<u32>>) -> Refitting<'a> {
+        Refitting { places: self, flipped }
     }
 
     #[inline(always)]
@@ -48,20 +44,13 @@ impl<'a> Places<'a> {
         (self.transforms[slot as usize], self.outlines[slot as usize])
     }
 
-    #[inline(always)]
-    pub(super) fn refit(&self, slot: u32, (row, outline): &(TransformRow, Outline), flipped: impl Fn(u32)) -> Aabb {
-        let transform = row.unpack();
-        if mirrors(&transform) != outline.is_mirrored() {
-            flipped(slot);
-        }
-        if outline.has_levels() {
-            // Not that of the world-space box, which would change as the object turns or is posed.
-            let scale =
-                [0, 1, 2].map(|axis| transform.matrix3.col(axis).length_squared()).into_iter().fold(0.0, f32::max);
-            let radius = self.geometries.bounds[outline.geometry() as usize].half_size.length() * scale.sqrt();
-            self.radii[slot as usize].store(radius.to_bits(), Ordering::Relaxed);
-        }
-        self.in_world(slot, *outline, &transform)
+    #[inline(never)]
+    fn note_radius(&self, slot: u32, geometry: u32) {
+        // Not that of the world-space box, which would change as the object turns or is posed.
+        let matrix = self.transforms[slot as usize].unpack().matrix3;
+        let scale = [0, 1, 2].map(|axis| matrix.col(axis).length_squared()).into_iter().fold(0.0, f32::max);
+        let radius = self.geometries.bounds[geometry as usize].half_size.length() * scale.sqrt();
+        self.radii[slot as usize].store(radius.to_bits(), Ordering::Relaxed);
     }
 
     #[inline(always)]
@@ -88,6 +77,37 @@ impl<'a> Places<'a> {
     fn posed(&self, slot: u32, geometry: u32) -> Option<Aabb> {
         self.geometries.rig(geometry).map(|rig| self.poses.bounds(slot, rig))
     }
+}
+
+pub(super) struct Refitting<'a> {
+    pub(super) places: Places<'a>,
+    flipped: &'a Mutex<Vec<u32>>,
+}
+
+impl BoundsSource for Refitting<'_> {
+    #[inline(always)]
+    fn bounds(&self, ItemId(slot): ItemId) -> Aabb {
+        let (row, outline) = self.places.fetch(slot);
+        let transform = row.unpack();
+        if mirrors(&transform) != outline.is_mirrored() {
+            note_flip(self.flipped, slot);
+        }
+        if outline.has_levels() {
+            self.places.note_radius(slot, outline.geometry());
+        }
+        self.places.in_world(slot, outline, &transform)
+    }
+
+    #[inline(always)]
+    fn expect(&self, ItemId(slot): ItemId) {
+        prefetch_row(self.places.transforms, slot);
+        prefetch_index::prefetch_index(self.places.outlines, slot as usize);
+    }
+}
+
+#[cold]
+fn note_flip(flipped: &Mutex<Vec<u32>>, slot: u32) {
+    flipped.lock().push(slot);
 }
 
 impl Scene {

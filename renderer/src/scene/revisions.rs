@@ -1,5 +1,7 @@
 //! When each object last changed, so that a view can tell whether its picture still holds.
 
+use renderq_culling::{IdSet, set_bits};
+
 use crate::handle::grown_to;
 
 /// The state of a scene at one commit. It wraps, so only recent ones can be compared.
@@ -27,6 +29,20 @@ impl Revisions {
         let open = self.open();
         for slot in slots {
             (*grown_to(&mut self.of_objects, slot, || open), self.of_any) = (open, open);
+        }
+    }
+
+    pub(super) fn touch_set(&mut self, slots: &IdSet) {
+        let open = self.open();
+        for group in slots.groups() {
+            grown_to(&mut self.of_objects, group.span().end - 1, || open);
+            let span = &mut self.of_objects[group.span().start as usize..group.span().end as usize];
+            if group.is_full() {
+                span.fill(open)
+            } else {
+                set_bits(group.members).for_each(|bit| span[bit] = open)
+            }
+            self.of_any = open;
         }
     }
 
