@@ -4,10 +4,12 @@ use divan::Bencher;
 use renderq::glam::{Affine3A, Vec3};
 use renderq::*;
 
-const COUNTS: [usize; 2] = [1000, 100_000];
+use crate::field::{Field, GPU};
+
+const COUNTS: [usize; 3] = [100, 10_000, 1_000_000];
 
 fn app() -> App {
-    let mut app = App::standard(Recipe::forward()).gpu(Gpu::noop().unwrap()).build().unwrap();
+    let mut app = App::standard(Recipe::forward()).gpu(GPU.clone()).build().unwrap();
     app.view.camera = Camera::looking_at(Vec3::new(0.0, 40.0, 150.0), Vec3::ZERO);
     app
 }
@@ -19,7 +21,9 @@ fn time(bencher: Bencher, mut app: App, mut edit: impl FnMut(&mut App, Affine3A)
         edit(&mut app, step);
         app.step().unwrap();
     };
-    (0..100).for_each(|_| run());
+    // Particles take a hundred frames to fill their room.
+    let started = std::time::Instant::now();
+    (0..100).take_while(|&frame| frame < 10 || started.elapsed().as_secs() < 1).for_each(|_| run());
     bencher.bench_local(run);
 }
 
@@ -38,6 +42,17 @@ fn an_empty_app_and_with_the_inspector_open(bencher: Bencher, is_open: bool) {
     let mut app = app();
     app.plugin_mut::<Inspector>().unwrap().is_open = is_open;
     time(bencher, app, |_, _| ());
+}
+
+/// The same objects and frame as `frames::editing::transforms_in_bulk` has without an app.
+#[divan::bench(args = COUNTS, sample_count = 20)]
+fn transforms_in_bulk(bencher: Bencher, count: usize) {
+    let Field { scene, views, handles, objects, .. } = Field::new(count as u32, AlphaMode::Opaque);
+    let mut app = App::standard(Recipe::forward()).gpu(GPU.clone()).build().unwrap();
+    (app.world, app.view.camera) = (World::new(scene).unwrap(), views[0].camera);
+    time(bencher, app, |app, step| {
+        app.world.scene.set_transforms(&handles, |index| step * objects[index].transform).unwrap();
+    });
 }
 
 /// Trees of 100 nodes, in which each has three children and carries an object.
@@ -59,7 +74,7 @@ mod hierarchy {
     }
 
     /// One root in so many is moved, and takes its tree along.
-    #[divan::bench(args = COUNTS, consts = [100, 1])]
+    #[divan::bench(args = COUNTS, consts = [100, 1], sample_count = 20)]
     fn roots_moved<const EVERY: usize>(bencher: Bencher, count: usize) {
         let (app, nodes, locals) = forest(count);
         time(bencher, app, |app, step| {
@@ -69,7 +84,7 @@ mod hierarchy {
         });
     }
 
-    #[divan::bench(args = COUNTS)]
+    #[divan::bench(args = COUNTS, sample_count = 20)]
     fn every_node_moved_in_bulk(bencher: Bencher, count: usize) {
         let (app, nodes, locals) = forest(count);
         time(bencher, app, |app, step| {
@@ -78,7 +93,7 @@ mod hierarchy {
     }
 }
 
-#[divan::bench(args = COUNTS)]
+#[divan::bench(args = COUNTS, sample_count = 20)]
 fn objects_with_hooks(bencher: Bencher, count: usize) {
     let mut app = app();
     let object = cube(&mut app.world.scene);
@@ -111,7 +126,7 @@ mod lines {
 
     const PEN: Pen = Pen::new(Vec3::ONE);
 
-    #[divan::bench(args = COUNTS)]
+    #[divan::bench(args = COUNTS, sample_count = 20)]
     fn kept(bencher: Bencher, count: usize) {
         let (mut app, mut lines) = (app(), Lines::default());
         lines.strip(places(count + 1, 80.0), PEN);
@@ -119,7 +134,7 @@ mod lines {
         time(bencher, app, |_, _| ());
     }
 
-    #[divan::bench(args = COUNTS)]
+    #[divan::bench(args = COUNTS, sample_count = 20)]
     fn submitted_one_by_one(bencher: Bencher, count: usize) {
         let points = places(count + 1, 80.0);
         time(bencher, app(), |app, _| {

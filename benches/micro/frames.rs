@@ -4,55 +4,8 @@
 use divan::Bencher;
 use renderq::glam::{Affine3A, Vec3, Vec3Swizzles, Vec4};
 use renderq::*;
-use renderq_workloads::Workload;
 
-const COUNTS: [u32; 3] = [100, 10_000, 1_000_000];
-
-/// A field of objects of 16 meshes, seen from above its edge.
-struct Field {
-    scene: Scene,
-    process: RenderingProcess,
-    view: View,
-    handles: Vec<ObjectHandle>,
-    objects: Vec<Object>,
-    frames: u32,
-}
-
-impl Field {
-    fn new(count: u32, alpha: AlphaMode) -> Self {
-        let (gpu, workload) = (Gpu::noop().unwrap(), Workload { objects: count, meshes: 16, ..Workload::default() });
-        let mut scene = Scene::new(&gpu.device, &gpu.queue);
-        let meshes: Vec<_> =
-            (0..16).map(|mesh| scene.add_mesh(&MeshData::cuboid(workload.mesh_edges(mesh).into())).unwrap()).collect();
-        let material = scene.add_material(StandardMaterial { alpha, ..Default::default() }).unwrap();
-        let objects: Vec<_> = (0..count.into())
-            .map(|index| workload.object(index))
-            .map(|spec| {
-                Object::new(meshes[spec.mesh as usize], material, Affine3A::from_translation(spec.pose.position.into()))
-            })
-            .collect();
-        let camera = Camera::looking_at(workload.viewpoint(0).position.into(), Vec3::ZERO);
-        let view = View::new(camera, Target::offscreen(&gpu.device, 1280, 720).unwrap());
-        let handles = scene.insert_many(objects.iter().copied()).unwrap();
-        Self { scene, process: RenderingProcess::forward(&gpu.device), view, handles, objects, frames: 0 }
-    }
-
-    fn frame(&mut self) {
-        self.process.render(&mut self.scene, std::slice::from_ref(&self.view)).unwrap();
-        self.frames += 1;
-    }
-
-    /// Times `edit` and a frame, once both have settled. `edit` is given a small, changing step.
-    fn time(mut self, bencher: Bencher, mut edit: impl FnMut(&mut Self, Affine3A)) {
-        let mut run = || {
-            let step = Affine3A::from_translation(Vec3::X * (self.frames as f32 / 10.0).sin());
-            edit(&mut self, step);
-            self.frame();
-        };
-        (0..10).for_each(|_| run());
-        bencher.bench_local(run);
-    }
-}
+use crate::field::{COUNTS, Field};
 
 /// A blended field with direct draws, so that recording is most of the frame.
 mod recording {
@@ -90,9 +43,7 @@ mod views {
     fn time(bencher: Bencher, objects: u32, set_up: impl FnOnce(&mut Field)) {
         let mut field = Field::new(objects, AlphaMode::Opaque);
         set_up(&mut field);
-        field.time(bencher, |Field { scene, handles, objects, .. }, step| {
-            scene.set_transforms(&handles[..handles.len() / 100], |index| step * objects[index].transform).unwrap();
-        });
+        field.time(bencher, Field::move_one_in_a_hundred);
     }
 
     fn add(field: &mut Field, material: impl Into<Material>, transform: Affine3A) {
@@ -246,6 +197,33 @@ mod editing {
     fn tints(bencher: Bencher, count: u32) {
         opaque(count).time(bencher, |Field { scene, handles, .. }, step| {
             handles.iter().for_each(|&handle| scene.set_tint(handle, Vec4::splat(step.translation.x)).unwrap());
+        });
+    }
+
+    #[divan::bench(args = COUNTS)]
+    fn visibility(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, frames, .. }, _| {
+            let mut each = handles.iter().zip(*frames..);
+            each.try_for_each(|(&handle, turn)| scene.set_visible(handle, turn % 2 == 0)).unwrap();
+        });
+    }
+
+    #[divan::bench(args = COUNTS, sample_count = 5)]
+    fn materials(bencher: Bencher, count: u32) {
+        let mut field = opaque(count);
+        let materials = [(); 2].map(|()| field.scene.add_material(StandardMaterial::default()).unwrap());
+        field.time(bencher, |Field { scene, handles, frames, .. }, _| {
+            handles.iter().for_each(|&handle| scene.set_material(handle, materials[*frames as usize % 2]).unwrap());
+        });
+    }
+
+    #[divan::bench(args = COUNTS, sample_count = 5)]
+    fn removal_and_insertion_queued(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, objects, .. }, _| {
+            let editor = scene.editor();
+            for (handle, &object) in handles.iter_mut().zip(&*objects) {
+                *handle = editor.remove(*handle).and(editor.insert(object)).unwrap();
+            }
         });
     }
 

@@ -1,7 +1,9 @@
 //! Micro-benchmarks: `cargo bench -p renderq-benches [FILTER]`.
 
+mod awkward;
 mod cull;
 mod engine;
+mod field;
 mod frames;
 mod sorts;
 mod worlds;

@@ -16,6 +16,7 @@ impl ItemId {
     /// The largest id that a graph accepts.
     pub const MAX: Self = Self((1 << Self::BITS) - 1);
 
+    #[inline]
     pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
@@ -34,6 +35,7 @@ impl Layers {
     pub const ALL: Self = Self(u32::MAX);
 
     /// Whether the sets share a layer.
+    #[inline]
     pub fn intersects(self, other: Self) -> bool {
         self & other != Self::NONE
     }
@@ -42,6 +44,7 @@ impl Layers {
 impl BitOr for Layers {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -50,6 +53,7 @@ impl BitOr for Layers {
 impl BitAnd for Layers {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         Self(self.0 & other.0)
     }

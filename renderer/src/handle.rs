@@ -32,6 +32,11 @@ impl<K> Handle<K> {
     pub(crate) fn index(self) -> u32 {
         self.index
     }
+
+    /// The next with its index. An index that has run out of generations retires.
+    fn successor(self) -> Option<Self> {
+        self.generation.checked_add(1).map(|generation| Self { generation, ..self })
+    }
 }
 
 /// Tells the kinds of handle apart.
@@ -133,11 +138,9 @@ impl<K: Kind> Reservations<K> {
         ))
     }
 
-    /// Lets the handle's index be used again. An index that has run out of generations retires.
+    /// Lets the handle's index be used again.
     pub(crate) fn release(&self, handle: Handle<K>) {
-        if let Some(generation) = handle.generation.checked_add(1) {
-            self.free.lock().recycled.push(Handle { generation, ..handle });
-        }
+        self.free.lock().recycled.extend(handle.successor());
     }
 }
 
@@ -145,13 +148,20 @@ impl<K: Kind> Reservations<K> {
 pub(crate) struct Slots<K> {
     pub(crate) reservations: Reservations<K>,
     generations: Vec<Option<NonZeroU32>>,
+    /// Freed since they were last [shared](Self::share_freed). A lock would wait for all that an edit has yet to write.
+    freed: Vec<Handle<K>>,
     len: usize,
 }
 
 impl<K: Kind> Slots<K> {
     pub(crate) fn new(scene: SceneId, capacity: u32) -> Self {
         let free = Arc::new(Mutex::new(FreeHandles { recycled: Vec::new(), next_index: 0 }));
-        Self { reservations: Reservations { scene, capacity, free }, generations: Vec::new(), len: 0 }
+        Self {
+            reservations: Reservations { scene, capacity, free },
+            generations: Vec::new(),
+            freed: Vec::new(),
+            len: 0,
+        }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -183,11 +193,27 @@ impl<K: Kind> Slots<K> {
         self.len += 1;
     }
 
-    /// Makes a live handle stale.
+    /// Makes a live handle stale. Other threads can have its index once it is [shared](Self::share_freed).
     pub(crate) fn vacate(&mut self, handle: Handle<K>) {
         self.generations[handle.index as usize] = None;
         self.len -= 1;
-        self.reservations.release(handle);
+        self.freed.extend(handle.successor());
+        // Nobody must be told that there is no room while some is kept here.
+        if self.generations.len() > self.reservations.capacity as usize / 2 {
+            self.share_freed();
+        }
+    }
+
+    /// As [`Reservations::reserve`], but without a lock if a handle has just been freed.
+    #[inline]
+    pub(crate) fn reserve(&mut self) -> Result<Handle<K>, SceneError> {
+        self.freed.pop().map_or_else(|| self.reservations.reserve(), Ok)
+    }
+
+    pub(crate) fn share_freed(&mut self) {
+        if !self.freed.is_empty() {
+            self.reservations.free.lock().recycled.append(&mut self.freed);
+        }
     }
 }
 
@@ -239,6 +265,7 @@ impl<K: Kind, V> Arena<K, V> {
             0 => self.slots.vacate(handle),
             users => return Err(SceneError::InUse { kind: K::KIND, users }),
         }
+        self.slots.share_freed();
         Ok(self.values[handle.index as usize].take().expect("a live handle has a value"))
     }
 }

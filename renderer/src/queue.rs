@@ -1,9 +1,11 @@
 //! The per-worker queues that culling fills.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
-use fearless_simd::{Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Level, Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
 use glam::Vec3;
+use rayon::prelude::*;
 use renderq_culling::{Boxes, VisibleBlock, VisibleCluster, set_bits};
 
 use crate::batch::Tag;
@@ -55,6 +57,21 @@ impl Pairs {
         &self.depths[..self.len]
     }
 
+    /// Becomes those of `all` that lie within `depths`.
+    pub(crate) fn take_from(&mut self, all: &Self, depths: Range<f32>) -> &Self {
+        self.len = 0;
+        let columns = all.batches.as_chunks().0.iter().zip(all.slots.as_chunks().0).zip(all.depths.as_chunks().0);
+        dispatch!(Level::new(), simd => {
+            for (first, ((batches, slots), own)) in (0..all.len).step_by(Boxes::LANES).zip(columns) {
+                let own = f32x16::load_array_ref(simd, own);
+                let within = (own.simd_ge(depths.start) & own.simd_lt(depths.end)).to_bitmask();
+                let lanes = within as u16 & u16::MAX >> Boxes::LANES.saturating_sub(all.len - first);
+                self.push_lanes(simd, lanes, u32x16::load_array_ref(simd, batches), u32x16::load_array_ref(simd, slots), own);
+            }
+        });
+        self
+    }
+
     #[inline(always)]
     fn make_room(&mut self) {
         if self.len + Boxes::LANES > self.slots.len() {
@@ -85,6 +102,36 @@ impl Pairs {
         slots.compress(chosen).store_slice(&mut self.slots[place.clone()]);
         depths.compress(chosen).store_slice(&mut self.depths[place]);
         self.len += lanes.count_ones() as usize;
+    }
+}
+
+/// What some workers have queued for one step, end to end.
+#[derive(Clone, Copy)]
+pub(crate) struct StepPairs<'a> {
+    queues: &'a [RenderQueue],
+    step: RenderingStep,
+}
+
+impl<'a> StepPairs<'a> {
+    pub(crate) fn new(queues: &'a [RenderQueue], step: RenderingStep) -> Self {
+        let last_used = queues.iter().rposition(|queue| queue.pair_count(step) > 0).unwrap_or(0);
+        Self { queues: &queues[..queues.len().min(last_used + 1)], step }
+    }
+
+    #[inline]
+    pub(crate) fn iter(self) -> impl Iterator<Item = &'a Pairs> {
+        self.queues.iter().map(move |queue| queue.pairs(self.step))
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.iter().map(|pairs| pairs.len).sum()
+    }
+
+    /// Cuts it into one part at least, and into no more than `most` otherwise.
+    pub(crate) fn shares(self, most: usize) -> impl IndexedParallelIterator<Item = Self> + Clone {
+        let (queues, shares) = (self.queues.len(), most.min(self.queues.len()).max(1));
+        let share = move |index: usize| &self.queues[queues * index / shares..queues * (index + 1) / shares];
+        (0..shares).into_par_iter().map(move |index| Self { queues: share(index), ..self })
     }
 }
 

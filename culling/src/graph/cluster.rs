@@ -14,6 +14,7 @@ pub(super) const BLOCKS: usize = CAPACITY / Boxes::LANES;
 pub(super) struct ClusterId(pub(super) u32);
 
 impl ClusterId {
+    #[inline]
     pub(super) fn index(self) -> usize {
         self.0 as usize
     }
@@ -26,14 +27,17 @@ pub(super) struct Location(u32);
 impl Location {
     pub(super) const ABSENT: Self = Self(u32::MAX);
 
+    #[inline]
     pub(super) fn new(cluster: ClusterId, lane: usize) -> Self {
         Self(cluster.0 * CAPACITY as u32 + lane as u32)
     }
 
+    #[inline]
     pub(super) fn cluster(self) -> ClusterId {
         ClusterId(self.0 / CAPACITY as u32)
     }
 
+    #[inline]
     pub(super) fn lane(self) -> usize {
         self.0 as usize % CAPACITY
     }
@@ -80,6 +84,7 @@ impl Header {
         }
     }
 
+    #[inline]
     pub(super) fn len(&self) -> usize {
         self.occupied.count_ones() as usize
     }
@@ -108,6 +113,18 @@ impl Cluster {
         for (block, boxes) in self.boxes.iter().enumerate() {
             prefetch_index(&self.ids[..], block * Boxes::LANES);
             boxes.center.iter().chain(&boxes.half_size).for_each(|axis| prefetch_index(&axis[..], 0));
+        }
+    }
+
+    /// What a visitor reads, and the half sizes if the items are to be tested.
+    #[inline(always)]
+    pub(super) fn prefetch_for_walk(&self, is_tested: bool) {
+        for (block, boxes) in self.boxes.iter().enumerate() {
+            [&self.ids, &self.tags].into_iter().for_each(|column| prefetch_index(&column[..], block * Boxes::LANES));
+            boxes.center.iter().for_each(|axis| prefetch_index(&axis[..], 0));
+            if is_tested {
+                boxes.half_size.iter().for_each(|axis| prefetch_index(&axis[..], 0));
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! A B+ tree over clusters. Keys find the cluster where an item belongs; extents guide walks.
 
 use fearless_simd::{Level, dispatch};
+use prefetch_index::prefetch_index;
 
 use super::cluster::ClusterId;
 use super::key::Key;
@@ -88,15 +89,22 @@ pub(super) enum Child {
 }
 
 impl Node {
+    #[inline]
     pub(super) fn child(&self, lane: usize) -> Child {
         let index = self.children[lane];
         if self.height == 0 { Child::Cluster(ClusterId(index)) } else { Child::Node(NodeId(index)) }
     }
 
+    /// It is 0 for the lowest, whose children are clusters.
+    #[inline]
+    pub(super) fn height(&self) -> u8 {
+        self.height
+    }
+
     /// The children that hold something on one of `layers`.
     #[inline]
     pub(super) fn lanes_on(&self, layers: Layers) -> u16 {
-        let lanes = self.layers.iter().rev().fold(0, |lanes, own| lanes << 1 | u16::from(own.intersects(layers)));
+        let lanes = (0..FANOUT).fold(0, |lanes, lane| lanes | u16::from(self.layers[lane].intersects(layers)) << lane);
         lanes & self.occupied()
     }
 
@@ -106,10 +114,12 @@ impl Node {
         Nodes { boxes, lanes: self.lanes_on(layers), show_through, largest }
     }
 
+    #[inline]
     fn len(&self) -> usize {
         self.len.into()
     }
 
+    #[inline]
     fn occupied(&self) -> u16 {
         ((1u32 << self.len) - 1) as u16
     }
@@ -174,6 +184,7 @@ impl Tree {
         tree
     }
 
+    #[inline]
     pub(super) fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.0 as usize]
     }
@@ -186,7 +197,10 @@ impl Tree {
     pub(super) fn find(&self, key: Key) -> ClusterId {
         let mut node = self.node(self.root);
         loop {
-            match node.child(node.lows[1..node.len()].partition_point(|&low| low <= key)) {
+            // Unlike a binary search, this asks for all its memory at once, and has no branch to foresee.
+            prefetch_index(&node.children[..], 0);
+            let above = node.lows.iter().rev().fold(0, |above, &low| above << 1 | u32::from(low > key));
+            match node.child(((above | 1 << node.len) >> 1).trailing_zeros() as usize) {
                 Child::Cluster(cluster) => return cluster,
                 Child::Node(child) => node = self.node(child),
             }

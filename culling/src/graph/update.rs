@@ -63,14 +63,21 @@ struct Refreshed {
     refused: u64,
 }
 
+/// Which items of moving clusters an update is for.
+#[derive(Clone, Copy)]
+enum Sought<'a> {
+    Marked,
+    Among(&'a IdSet),
+    All,
+}
+
 /// What the workers of an update share.
 struct Pull<'a, B> {
     source: &'a B,
     headers: &'a [Header],
     order: &'a [ClusterId],
     marked: &'a [u64],
-    /// The ids to look for in moving clusters, if they are not marked.
-    sought: Option<&'a IdSet>,
+    sought: Sought<'a>,
     have_moved: bool,
 }
 
@@ -85,8 +92,12 @@ impl SpatialGraph {
             return Ok(());
         }
         let lanes = self.movers.clusters.len() * CAPACITY;
-        let sought = (count * LANES_PER_UPDATE >= lanes).then_some(ids);
-        self.mark(ids, sought.is_some())?;
+        let are_many = count * LANES_PER_UPDATE >= lanes;
+        let sought = match self.mark(ids, are_many)? {
+            _ if !are_many => Sought::Marked,
+            marked if count - marked == self.movers.items.len() => Sought::All,
+            _ => Sought::Among(ids),
+        };
         let result = self.refresh_marked(count, sought, true, source);
         self.count_edits(count);
         result
@@ -99,20 +110,20 @@ impl SpatialGraph {
         let Scratch { marked, touched, .. } = &mut self.scratch;
         *marked = self.headers.iter().map(|header| header.occupied).collect();
         touched.extend((0..).zip(&*marked).filter(|(_, lanes)| **lanes != 0).map(|(cluster, _)| cluster));
-        self.refresh_marked(self.len, None, false, source)
+        self.refresh_marked(self.len, Sought::Marked, false, source)
     }
 
-    /// Fills `marked` and `touched`.
-    fn mark(&mut self, ids: &IdSet, movers_are_sought: bool) -> Result<(), GraphError> {
+    /// Fills `marked` and `touched`, and returns how many items that took.
+    fn mark(&mut self, ids: &IdSet, movers_are_sought: bool) -> Result<usize, GraphError> {
         let (Scratch { marked, touched, .. }, nothing) = (&mut self.scratch, IdSet::default());
         marked.resize(self.clusters.len(), 0);
         let skipped = if movers_are_sought { &self.movers.items } else { &nothing };
-        let result = ids.groups().flat_map(|group| group.without(skipped).ids()).try_for_each(|id| {
+        let result = ids.groups().flat_map(|group| group.without(skipped).ids()).try_fold(0, |count, id| {
             let at = self.locations.get(id as usize).filter(|&&at| at != Location::ABSENT);
             let at = at.ok_or(GraphError::Unknown(ItemId(id)))?;
             touched.insert(at.cluster().0);
             marked[at.cluster().index()] |= 1 << at.lane();
-            Ok(())
+            Ok(count + 1)
         });
         if result.is_err() {
             marked.clear();
@@ -127,7 +138,7 @@ impl SpatialGraph {
     fn refresh_marked(
         &mut self,
         items: usize,
-        sought: Option<&IdSet>,
+        sought: Sought<'_>,
         have_moved: bool,
         source: &impl BoundsSource,
     ) -> Result<(), GraphError> {
@@ -212,10 +223,11 @@ impl<B: BoundsSource> Pull<'_, B> {
     #[inline(always)]
     fn lanes(&self, id: ClusterId, cluster: &Cluster) -> u64 {
         let header = &self.headers[id.index()];
-        match self.sought.filter(|_| header.class.mobility() == Mobility::Moving) {
-            Some(ids) => set_bits(header.occupied)
+        match self.sought {
+            Sought::All if header.class.mobility() == Mobility::Moving => header.occupied,
+            Sought::Among(ids) if header.class.mobility() == Mobility::Moving => set_bits(header.occupied)
                 .fold(0, |lanes, lane| lanes | u64::from(ids.contains(cluster.ids[lane])) << lane),
-            None => self.marked[id.index()] & header.occupied,
+            _ => self.marked[id.index()] & header.occupied,
         }
     }
 }

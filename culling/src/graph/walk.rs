@@ -1,10 +1,11 @@
 //! Finds what a culler sees.
 //!
-//! A short serial descent lists the clusters in view. That list is cut into consecutive parts,
+//! A short serial descent lists the lowest nodes in view. That list is cut into consecutive parts,
 //! one per output, and the parts are tested in parallel. So whatever the number of parts, the
 //! outputs laid end to end are the same.
 
 use fearless_simd::Level;
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 
 use super::SpatialGraph;
@@ -13,8 +14,10 @@ use super::tree::{Child, NodeId};
 use crate::bounds::block_lanes;
 use crate::{Aabb, Boxes, Culler, Item, ItemId, Items, Layers, OpenTests, set_bits};
 
-/// The clusters that are worth waking another thread for.
-const CLUSTERS_PER_PART: usize = 128;
+/// The lowest nodes, of up to 16 clusters each, that are worth waking another thread for.
+const NODES_PER_PART: usize = 16;
+/// How many clusters ahead memory is asked for.
+const LOOK_AHEAD: usize = 4;
 
 /// The visible items of one cluster.
 #[derive(Clone, Copy)]
@@ -71,7 +74,9 @@ impl<'a> VisibleCluster<'a> {
 /// Memory that walks reuse, so that they allocate nothing. Each concurrent walk needs its own.
 #[derive(Default)]
 pub struct WalkScratch {
-    candidates: Vec<(ClusterId, OpenTests)>,
+    nodes: Vec<(NodeId, OpenTests)>,
+    /// For each part.
+    clusters: Vec<Vec<(ClusterId, OpenTests)>>,
 }
 
 impl SpatialGraph {
@@ -85,7 +90,7 @@ impl SpatialGraph {
     /// Calls `visit` for each of those items. It stays on this thread and allocates nothing, which suits
     /// small queries.
     pub fn for_each(&self, culler: &dyn Culler, layers: Layers, mut visit: impl FnMut(Item)) {
-        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, open| {
+        self.for_each_cluster(culler, layers, |id, open| {
             let (cluster, header) = (&self.clusters[id.index()], &self.headers[id.index()]);
             set_bits(self.test_cluster(id, open, culler, layers)).for_each(|lane| visit(cluster.item(header, lane)));
         });
@@ -94,7 +99,7 @@ impl SpatialGraph {
     /// The bounds of the clusters that a walk with `culler` looks into.
     pub fn cluster_bounds(&self, culler: &dyn Culler, layers: Layers) -> impl Iterator<Item = Aabb> {
         let mut candidates = Vec::new();
-        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, _| candidates.push(id));
+        self.for_each_cluster(culler, layers, |id, _| candidates.push(id));
         candidates.retain(|id| self.clusters[id.index()].lanes_on(&self.headers[id.index()], layers) != 0);
         candidates.into_iter().map(|cluster| self.tree.extent(cluster).bounds)
     }
@@ -111,21 +116,32 @@ impl SpatialGraph {
         outputs: &mut [T],
         visit: impl Fn(&mut T, VisibleCluster<'_>) + Sync,
     ) {
-        let candidates = &mut scratch.candidates;
-        candidates.clear();
-        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, open| candidates.push((id, open)));
+        let WalkScratch { nodes, clusters } = scratch;
+        nodes.clear();
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |id, open| nodes.push((id, open)));
 
-        let parts = (candidates.len() / CLUSTERS_PER_PART).max(1).min(outputs.len());
-        let part_len = candidates.len().div_ceil(parts.max(1)).max(1);
+        let parts = (nodes.len() / NODES_PER_PART).max(1).min(outputs.len());
+        clusters.resize_with(clusters.len().max(parts), Vec::new);
         let simd = self.tree.simd;
-        candidates.par_chunks(part_len).zip(outputs).for_each(|(part, output)| {
+        outputs[..parts].par_iter_mut().zip(clusters).enumerate().with_max_len(1).for_each(|(part, (output, kept))| {
             let _span = tracing::info_span!("cull task").entered();
-            for &(id, open) in part {
+            // Not in place, where its length would share a cache line with other workers'.
+            let mut clusters = std::mem::take(kept);
+            clusters.clear();
+            for &(node, open) in &nodes[nodes.len() * part / parts..nodes.len() * (part + 1) / parts] {
+                self.open_lowest(node, open, culler, layers, |id, open| clusters.push((id, open)));
+            }
+            for (index, &(id, open)) in clusters.iter().enumerate() {
+                if let Some(&(later, open)) = clusters.get(index + LOOK_AHEAD) {
+                    prefetch_index(&self.headers, later.index());
+                    self.clusters[later.index()].prefetch_for_walk(open != OpenTests::NONE);
+                }
                 let lanes = self.test_cluster(id, open, culler, layers);
                 if lanes != 0 {
                     visit(output, VisibleCluster { cluster: &self.clusters[id.index()], lanes, simd });
                 }
             }
+            *kept = clusters;
         });
     }
 
@@ -137,23 +153,64 @@ impl SpatialGraph {
         if open == OpenTests::NONE { lanes } else { lanes & culler.test_items(self.tree.simd, items, open) }
     }
 
+    fn for_each_cluster(&self, culler: &dyn Culler, layers: Layers, mut found: impl FnMut(ClusterId, OpenTests)) {
+        self.descend(self.tree.root, OpenTests::ALL, culler, layers, &mut |node, open| {
+            self.open_lowest(node, open, culler, layers, &mut found);
+        });
+    }
+
+    /// Finds the lowest nodes in view.
     fn descend(
         &self,
         node: NodeId,
         open: OpenTests,
         culler: &dyn Culler,
         layers: Layers,
-        found: &mut impl FnMut(ClusterId, OpenTests),
+        found: &mut impl FnMut(NodeId, OpenTests),
+    ) {
+        let height = self.tree.node(node).height();
+        if height == 0 {
+            return found(node, open);
+        }
+        self.open(node, open, culler, layers, |child, open| {
+            if let Child::Node(child) = child {
+                // Whether a child is among the lowest is known here, without a look at it.
+                if height == 1 { found(child, open) } else { self.descend(child, open, culler, layers, found) }
+            }
+        });
+    }
+
+    #[inline]
+    fn open_lowest(
+        &self,
+        node: NodeId,
+        open: OpenTests,
+        culler: &dyn Culler,
+        layers: Layers,
+        mut found: impl FnMut(ClusterId, OpenTests),
+    ) {
+        self.open(node, open, culler, layers, |child, open| {
+            if let Child::Cluster(cluster) = child {
+                found(cluster, open);
+            }
+        });
+    }
+
+    /// Finds the children in view.
+    #[inline]
+    fn open(
+        &self,
+        node: NodeId,
+        open: OpenTests,
+        culler: &dyn Culler,
+        layers: Layers,
+        mut found: impl FnMut(Child, OpenTests),
     ) {
         let node = self.tree.node(node);
         let children = node.children_on(layers);
         let verdicts = (open != OpenTests::NONE).then(|| culler.test_nodes(self.tree.simd, children, open));
         for lane in set_bits(verdicts.as_ref().map_or(u16::MAX, |verdicts| verdicts.visible) & children.lanes) {
-            let open = verdicts.as_ref().map_or(open, |verdicts| verdicts.open[lane]);
-            match node.child(lane) {
-                Child::Cluster(cluster) => found(cluster, open),
-                Child::Node(child) => self.descend(child, open, culler, layers, found),
-            }
+            found(node.child(lane), verdicts.as_ref().map_or(open, |verdicts| verdicts.open[lane]));
         }
     }
 }

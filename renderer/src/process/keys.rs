@@ -159,6 +159,7 @@ pub(super) struct KeyTable {
 #[derive(Default)]
 struct Entries {
     of_batch: Vec<u32>,
+    drawn_batches: usize,
     keys: Vec<DrawKey>,
     key_numbers: HashMap<DrawKey, u32>,
     states: IndexSet<State, foldhash::fast::RandomState>,
@@ -172,6 +173,8 @@ struct Entries {
 impl Entries {
     /// Forgets everything but its memory.
     fn clear(&mut self) {
+        self.of_batch.clear();
+        self.drawn_batches = 0;
         self.keys.clear();
         self.keys.push(DrawKey::default()); // `DrawKeys::DECLINED`
         self.key_numbers.clear();
@@ -192,7 +195,7 @@ impl KeyTable {
 
     pub(super) fn draw_keys(&self) -> DrawKeys<'_> {
         let Entries { of_batch, keys, state_ranks, state_priorities, .. } = &self.entries;
-        DrawKeys { of_batch, keys, state_ranks, state_priorities }
+        DrawKeys { of_batch, keys, state_ranks, state_priorities, drawn_batches: self.entries.drawn_batches }
     }
 
     pub(super) fn pipelines(&self) -> impl Iterator<Item = PipelineId> {
@@ -282,7 +285,9 @@ impl KeyTable {
                     entries.keys.len() as u32 - 1
                 })
             });
-            *grown_to(&mut entries.of_batch, number, || DrawKeys::DECLINED) = key;
+            let old = std::mem::replace(grown_to(&mut entries.of_batch, number, || DrawKeys::DECLINED), key);
+            entries.drawn_batches += usize::from(key != DrawKeys::DECLINED);
+            entries.drawn_batches -= usize::from(old != DrawKeys::DECLINED);
         }
         *bookmark = read;
         entries.rank_new_states();

@@ -12,7 +12,7 @@ use super::schedule::{Piece, Policy};
 use super::sorting::List;
 use super::uniforms::ViewUniforms;
 use super::views::FrameView;
-use crate::gpu::{IndirectWriter, layouts};
+use crate::gpu::{IndirectWriter, copy_in_parallel, layouts};
 use crate::pass::{DrawState, RunSource, StateSource};
 use crate::recipe::bake::{Attachment, Segment, Storage};
 use crate::sort::StateId;
@@ -97,15 +97,15 @@ impl Job<'_> {
         let view_group = (group, (views.all[list.view].turn * ViewUniforms::STRIDE) as u32);
 
         let mut memory = self.memory.split_off(..piece.bytes().len()).expect("the schedule measured the frame");
-        if piece.is_first {
-            let (mut instances, rest) = memory.split_at(piece.instances.len());
-            instances.copy_from_slice(&bytemuck::cast_slice(&list.sorted.instances)[..piece.instances.len()]);
+        if piece.brings_instances {
+            let (instances, rest) = memory.split_at(piece.instances.len());
+            copy_in_parallel(lists.instances(list), instances);
             memory = rest;
-            if let Some(screen) = list.screen.and_then(|screen| pipelines.get(screen)) {
-                pass.set_pipeline(screen);
-                pass.set_bind_group(layouts::VIEW_GROUP, view_group.0, &[view_group.1]);
-                pass.draw(0..3, 0..1);
-            }
+        }
+        if let Some(screen) = list.screen.filter(|_| piece.is_first).and_then(|screen| pipelines.get(screen)) {
+            pass.set_pipeline(screen);
+            pass.set_bind_group(layouts::VIEW_GROUP, view_group.0, &[view_group.1]);
+            pass.draw(0..3, 0..1);
         }
         let state_of = States(self.frame, list);
         self.indirect_draws += self.with_context(piece, |context| {

@@ -5,7 +5,7 @@
 //! | view uniforms | piece: instances, arguments and streams | piece: arguments and streams | piece: instances, … |
 //! ```
 //!
-//! The first piece of a list carries the instances of all of it.
+//! Instances come with the first piece that draws any of them.
 
 use std::ops::Range;
 
@@ -26,6 +26,7 @@ pub(super) struct Piece {
     pub(super) draws: Range<usize>,
     /// Where its list's instances are.
     pub(super) instances: Range<usize>,
+    pub(super) brings_instances: bool,
     pub(super) indirect: Range<usize>,
     pub(super) is_first: bool,
     pub(super) segment: usize,
@@ -39,7 +40,7 @@ pub(super) struct Piece {
 impl Piece {
     /// The part of the buffer that it writes.
     pub(super) fn bytes(&self) -> Range<usize> {
-        (if self.is_first { self.instances.start } else { self.indirect.start })..self.indirect.end
+        (if self.brings_instances { self.instances.start } else { self.indirect.start })..self.indirect.end
     }
 }
 
@@ -65,12 +66,16 @@ pub(super) struct Schedule {
     pub(super) policy: Policy,
     /// The size of the frame's buffer.
     pub(super) bytes: usize,
+    /// By list: where its instances are, once a piece brings them.
+    instances: Vec<Option<Range<usize>>>,
 }
 
 impl Schedule {
     pub(super) fn plan(&mut self, lists: &[List], uniform_bytes: usize, policy: Policy) {
         self.pieces.clear();
         self.jobs.clear();
+        self.instances.clear();
+        self.instances.resize(lists.len(), None);
         (self.bytes, self.policy) = (uniform_bytes, policy);
         let mut timers = 0..super::timing::MOST_TIMED;
         for (first_list, List { baked, .. }) in lists.iter().enumerate().filter(|(_, list)| list.pass == 0) {
@@ -84,7 +89,7 @@ impl Schedule {
                     let own_draws = plan.own_draws as usize + usize::from(plan.screen.is_some());
                     let is_last_chance = running.peek().is_none() && self.pieces.len() == first_piece;
                     if !list.sorted.draws.is_empty() || own_draws > 0 || (has_duties && is_last_chance) {
-                        self.add_list((first_list + pass, number), list, own_draws, policy);
+                        self.add_list((first_list + pass, number), lists, own_draws, policy);
                     }
                 }
                 let pieces = &mut self.pieces[first_piece..];
@@ -99,8 +104,8 @@ impl Schedule {
         }
     }
 
-    fn add_list(&mut self, (index, segment): (usize, usize), list: &List, own_draws: usize, policy: Policy) {
-        let draws = &list.sorted.draws;
+    fn add_list(&mut self, (index, segment): (usize, usize), lists: &[List], own_draws: usize, policy: Policy) {
+        let (list, draws) = (&lists[index], &lists[index].sorted.draws);
         let multi_draws = if policy.multi_draw { list.runs.multi_draws } else { 0 };
         let cost = draws.len() - multi_draws + multi_draws / SUB_DRAWS_PER_COST + list.runs.count * RUN_COST;
         let own_draws = own_draws + list.runs.streamed_bytes / STREAMED_BYTES_PER_COST;
@@ -109,7 +114,11 @@ impl Schedule {
         let most = if list.runs.streamed_bytes > MOST_STREAMED_TWICE { 1 } else { policy.threads };
         let pieces = (cost / policy.cost_per_worker).min(most).min(draws.len()).max(1);
 
-        let instances = self.reserve(if draws.is_empty() { 0 } else { size_of_val(&list.sorted.instances[..]) });
+        let brings_instances = !draws.is_empty() && self.instances[list.source].is_none();
+        if brings_instances {
+            self.instances[list.source] = Some(self.reserve(size_of_val(&lists[list.source].sorted.instances[..])));
+        }
+        let instances = self.instances[list.source].clone().unwrap_or_default();
         for piece in 0..pieces {
             let part = draws.len() * piece / pieces..draws.len() * (piece + 1) / pieces;
             let most_bytes = list.runs.indirect_bytes.min(IndirectWriter::most_bytes_for(part.len(), list.runs.count));
@@ -119,6 +128,7 @@ impl Schedule {
                 list: index,
                 draws: part,
                 instances,
+                brings_instances: brings_instances && is_first,
                 indirect,
                 is_first,
                 segment,

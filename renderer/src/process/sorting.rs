@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use super::keys::{KeyTable, Occasion};
 use super::pipelines::{PipelineId, Pipelines};
@@ -13,12 +12,13 @@ use super::views::Views;
 use super::{DrawnObject, FrameStats, PassStats, Skipped};
 use crate::batch::Tag;
 use crate::gpu::IndirectWriter;
+use crate::queue::StepPairs;
 use crate::recipe::bake::Baked;
-use crate::sort::{Draw, DrawList};
+use crate::sort::{Draw, DrawKeys, DrawList, Method};
 use crate::view::IDLE_FRAMES;
-use crate::{FrameError, Scene, View, ViewError};
+use crate::{FrameError, Scene, View, ViewError, Visit};
 
-/// A frame with fewer pairs is sorted sooner than another thread wakes.
+/// Fewer pairs are sorted sooner than another thread wakes.
 pub(super) const PAIRS_PER_TASK: usize = 8192;
 /// A key table that no view has needed for this long is dropped.
 const IDLE_TABLE_FRAMES: u32 = 600;
@@ -36,6 +36,11 @@ pub(super) struct List {
     table: Option<usize>,
     pub(super) screen: Option<PipelineId>,
     pub(super) sorted: DrawList,
+    method: Method,
+    /// How many it has to sort itself.
+    pairs: usize,
+    /// The list whose instances it draws: itself, or an earlier one of its view.
+    pub(super) source: usize,
     pub(super) runs: Runs,
     sort_time: Duration,
     pub(super) record_nanoseconds: AtomicU64,
@@ -97,19 +102,16 @@ impl Lists {
         self.all().chunk_by(|a, b| a.view == b.view)
     }
 
+    pub(super) fn instances(&self, list: &List) -> &[u32] {
+        &self.lists[list.source].sorted.instances
+    }
+
     pub(super) fn table(&self, list: &List) -> Option<&KeyTable> {
         list.table.map(|table| &self.tables[table])
     }
 
     /// Fills the lists, and tells `pipelines` which it will need.
-    pub(super) fn sort(
-        &mut self,
-        scene: &Scene,
-        views: &Views,
-        pipelines: &mut Pipelines,
-        pairs: usize,
-        is_timed: bool,
-    ) {
+    pub(super) fn sort(&mut self, scene: &Scene, views: &Views, pipelines: &mut Pipelines, is_timed: bool) {
         self.tables.retain_mut(|table| {
             table.idle_frames += 1;
             table.idle_frames < IDLE_TABLE_FRAMES
@@ -124,19 +126,30 @@ impl Lists {
             self.add_view(scene, &it.baked, (index, &it.view, it.lens.mirrored), &is_asked, pipelines);
         }
         let (lists, tables) = (&mut self.lists[..self.len], &self.tables);
-        let per_task = if pairs < PAIRS_PER_TASK { usize::MAX } else { 1 };
-        lists.par_iter_mut().with_min_len(per_task).with_max_len(per_task).for_each(|list| {
-            let pass = &list.baked.passes[list.pass];
-            if let Some((visit, table)) = pass.plan.visit.as_ref().zip(list.table.map(|table| &tables[table])) {
-                let _span = tracing::info_span!("sort pass", pass = &*pass.name, view = list.view).entered();
-                let started = is_timed.then(Instant::now);
-                let queues = views.culled[list.view].queues().iter().map(|queue| queue.pairs(visit.step));
-                list.sorted
-                    .sort(queues, &visit.order, table.draw_keys(), |slot| scene.objects.serial_and_user_data(slot));
-                list.survey(table, scene);
-                list.sort_time = started.map_or(Duration::ZERO, |started| started.elapsed());
+        let sort = |list: &mut List| {
+            let (queues, method) = (views.culled[list.view].queues(), list.method);
+            list.fill(tables, scene, is_timed, |sorted, visit, keys| {
+                let record_of = |slot| scene.objects.serial_and_user_data(slot);
+                sorted.sort(StepPairs::new(queues, visit.step), (&visit.order, method), keys, record_of);
+            });
+        };
+        let pairs_of = |index: usize, list: &List| {
+            let visit = list.baked.passes[list.pass].plan.visit.as_ref();
+            let visit = visit.filter(|_| list.source == index && list.method != Method::Nothing);
+            visit.map_or(0, |visit| StepPairs::new(views.culled[list.view].queues(), visit.step).len())
+        };
+        lists.iter_mut().enumerate().for_each(|(index, list)| list.pairs = pairs_of(index, list));
+        let all_pairs = lists.iter().map(|list| list.pairs).sum();
+        sort_side_by_side(lists, all_pairs, &sort);
+        for index in 0..lists.len() {
+            if let Ok([source, list]) = lists.get_disjoint_mut([lists[index].source, index])
+                && source.pairs > 0
+            {
+                list.fill(tables, scene, is_timed, |sorted, visit, keys| {
+                    sorted.share(&source.sorted, &visit.order, keys)
+                });
             }
-        });
+        }
         lists
             .iter()
             .flat_map(|list| list.pipelines.iter().chain(&list.screen))
@@ -172,6 +185,7 @@ impl Lists {
         is_asked: &dyn Fn(&str) -> bool,
         pipelines: &mut Pipelines,
     ) {
+        let first = self.len;
         for (number, pass) in baked.passes.iter().enumerate() {
             let occasion = || Occasion::new(scene, pass, view, view_is_mirrored);
             let is_running = pass.records() && pass.on_request.as_deref().is_none_or(is_asked);
@@ -193,7 +207,18 @@ impl Lists {
                 self.tables[place].update(scene, pipelines);
                 place
             });
+            let visit = pass.plan.visit.as_ref().zip(table);
+            let method = visit.map_or(Method::Nothing, |(visit, table)| {
+                Method::new(&visit.order, self.tables[table].draw_keys(), !pass.setup.colors.is_empty())
+            });
+            let step_of = |pass: usize| baked.passes[pass].plan.visit.as_ref().map(|visit| visit.step);
+            let can_serve = |&earlier: &usize| {
+                [method, self.lists[earlier].method] == [Method::ByBatch; 2]
+                    && step_of(earlier - first) == step_of(number)
+            };
+            let source = (first..self.len).find(can_serve).unwrap_or(self.len);
             let list = crate::handle::grown_to(&mut self.lists, self.len as u32, List::default);
+            (list.method, list.source) = (method, source);
             (list.view, list.pass, list.table, list.screen, list.runs) =
                 (index, number, table, screen, Runs::default());
             (list.baked, list.is_running, list.is_incomplete) = (baked.clone(), is_running, false);
@@ -256,11 +281,32 @@ impl Lists {
         self.all().iter().flat_map(move |list| {
             let (view, pass) = (list.view, &*list.baked.passes[list.pass].name);
             list.sorted.draws.iter().enumerate().flat_map(move |(draw, instanced)| {
-                let slots = instanced.instances().map(|instance| list.sorted.instances[instance as usize]);
+                let slots = instanced.instances().map(|instance| self.instances(list)[instance as usize]);
                 let objects = slots.filter_map(|slot| scene.objects.slots.handle_at(slot));
                 objects.map(move |object| DrawnObject { view, pass, draw, object })
             })
         })
+    }
+}
+
+/// Halves `lists` by their `pairs` for as long as that is worth a worker.
+///
+/// The larger part stays on this thread. So a long list's shares go to the workers that culled them, and still have
+/// them in their caches.
+fn sort_side_by_side(lists: &mut [List], pairs: usize, sort: &(impl Fn(&mut List) + Sync)) {
+    let sums = lists.iter().scan(0, |sum, list| Some(std::mem::replace(sum, *sum + list.pairs)));
+    match sums.enumerate().min_by_key(|&(_, before)| before.abs_diff(pairs - before)) {
+        Some((cut, before)) if before.min(pairs - before) >= PAIRS_PER_TASK => {
+            let (first, second) = lists.split_at_mut(cut);
+            let mut parts = [(first, before), (second, pairs - before)];
+            parts.sort_by_key(|part| part.1);
+            let [smaller, larger] = parts;
+            rayon::join(
+                || sort_side_by_side(larger.0, larger.1, sort),
+                || sort_side_by_side(smaller.0, smaller.1, sort),
+            );
+        }
+        _ => lists.iter_mut().filter(|list| list.pairs > 0).for_each(sort),
     }
 }
 
@@ -272,6 +318,24 @@ impl List {
             pairs: self.sorted.draws.iter().map(|draw| draw.instance_count as usize).sum(),
             draws: self.sorted.draws.len(),
             cpu_time: self.sort_time + Duration::from_nanos(self.record_nanoseconds.load(Ordering::Relaxed)),
+        }
+    }
+
+    /// Has `sort` make its draws, if it has any to make.
+    fn fill(
+        &mut self,
+        tables: &[KeyTable],
+        scene: &Scene,
+        is_timed: bool,
+        sort: impl FnOnce(&mut DrawList, &Visit, DrawKeys<'_>),
+    ) {
+        let pass = &self.baked.passes[self.pass];
+        if let Some((visit, table)) = pass.plan.visit.as_ref().zip(self.table.map(|table| &tables[table])) {
+            let _span = tracing::info_span!("sort pass", pass = &*pass.name, view = self.view).entered();
+            let started = is_timed.then(Instant::now);
+            sort(&mut self.sorted, visit, table.draw_keys());
+            self.survey(table, scene);
+            self.sort_time = started.map_or(Duration::ZERO, |started| started.elapsed());
         }
     }
 

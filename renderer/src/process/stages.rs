@@ -109,7 +109,7 @@ impl RenderingProcess {
     }
 
     fn sort(&mut self, scene: &Scene) -> Result<(), FrameError> {
-        self.lists.sort(scene, &self.views, &mut self.pipelines, self.stats.pairs, self.settings.times_passes);
+        self.lists.sort(scene, &self.views, &mut self.pipelines, self.settings.times_passes);
         let may_skip = self.settings.missing_pipelines == MissingPipelines::Skip;
         self.stats.pipelines_compiled = self.pipelines.compile_wanted(may_skip, &|_, _| ())?;
         self.lists.skip_unready(scene, &self.pipelines, &mut self.stats);

@@ -158,7 +158,7 @@ impl Objects {
 impl Scene {
     /// Adds an object.
     pub fn insert(&mut self, object: Object) -> Result<ObjectHandle, SceneError> {
-        let handle = self.objects.slots.reservations.reserve()?;
+        let handle = self.objects.slots.reserve()?;
         self.insert_reserved(handle, &object, false).map(|()| handle)
     }
 

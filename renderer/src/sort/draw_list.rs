@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::bands::Bands;
-use super::{CountingSort, RadixSort, SortItem, SortOrder, float_key};
+use super::exact::{ExactSort, Rank};
+use super::grouping::{Classes, Group, Grouping};
+use super::{RadixSort, SortItem, SortOrder};
 use crate::Shape;
-use crate::queue::Pairs;
+use crate::queue::StepPairs;
 
 /// A pipeline with its bindings and its renderable: all that is set between two draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,11 +29,20 @@ pub(crate) struct DrawKeys<'a> {
     pub(crate) state_ranks: &'a [u32],
     /// For each state, its sort priority. Empty if all are 0.
     pub(crate) state_priorities: &'a [i16],
+    /// How many batches have a key.
+    pub(crate) drawn_batches: usize,
 }
 
 impl DrawKeys<'_> {
     /// The key of the batches whose effects are not drawn in this pass.
     pub(crate) const DECLINED: u32 = 0;
+
+    #[inline]
+    pub(super) fn draw(&self, key: u32, instances: Range<u32>) -> Option<Draw> {
+        let DrawKey { state, shape } = self.keys[key as usize];
+        let (first_instance, instance_count) = (instances.start, instances.end - instances.start);
+        (key != Self::DECLINED).then_some(Draw { state, shape, first_instance, instance_count })
+    }
 }
 
 /// One instanced draw.
@@ -50,166 +60,148 @@ impl Draw {
     pub(crate) fn instances(&self) -> Range<u32> {
         self.first_instance..self.first_instance + self.instance_count
     }
+
+    /// Adds itself to the last of `draws`, if it carries on from that, or else after it.
+    #[inline]
+    pub(super) fn join_or_follow(self, draws: &mut Vec<Self>) {
+        match draws.last_mut() {
+            Some(last)
+                if (last.state, last.shape, last.instances().end) == (self.state, self.shape, self.first_instance) =>
+            {
+                last.instance_count += self.instance_count;
+            }
+            _ => draws.push(self),
+        }
+    }
 }
 
-/// A pair on its way through the radix sort.
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    order: u32,
-    key: u32,
-    slot: u32,
+/// How a pass's pairs become instances.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Method {
+    /// The pass draws no batch.
+    #[default]
+    Nothing,
+    /// Grouped by batch and band. That depends on no pass, so those that visit one step share it.
+    ByBatch,
+    /// Grouped by the pass's own keys, which makes far fewer draws, or has no use for bands.
+    ByKey,
+    /// Object by object.
+    Exact,
+}
+
+impl Method {
+    /// It must not depend on other passes, or leaving one out would change which of two equal depths wins.
+    pub(crate) fn new(order: &SortOrder, keys: DrawKeys<'_>, has_color: bool) -> Self {
+        let keys_are_like_batches = keys.drawn_batches <= 2 * keys.keys.len();
+        match order {
+            _ if keys.drawn_batches == 0 => Self::Nothing,
+            SortOrder::ByEffect if keys_are_like_batches && has_color => Self::ByBatch,
+            SortOrder::FrontToBack if keys_are_like_batches => Self::ByBatch,
+            SortOrder::ByEffect | SortOrder::FrontToBack => Self::ByKey,
+            _ => Self::Exact,
+        }
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct DrawList {
-    /// The objects' slots, which become the instance vertex buffer.
+    /// The objects' slots, which become the instance vertex buffer, unless it draws those of another list.
     pub(crate) instances: Vec<u32>,
     pub(crate) draws: Vec<Draw>,
-    counting: CountingSort,
-    entries: Vec<Entry>,
-    entry_sort: RadixSort<Entry>,
-    band: Vec<Draw>,
-    band_sort: RadixSort<Draw>,
+    grouping: Grouping,
+    exact: ExactSort,
+    order: DrawOrder,
 }
 
 impl DrawList {
-    /// Merges and sorts the workers' `queues`. `record_of` gives a slot's serial, which orders
+    /// Merges and sorts the workers' `pairs`. `record_of` gives a slot's serial, which orders
     /// equals, and its user data.
-    pub(crate) fn sort<'a>(
+    pub(crate) fn sort(
         &mut self,
-        queues: impl Iterator<Item = &'a Pairs> + Clone,
+        pairs: StepPairs<'_>,
+        (order, method): (&SortOrder, Method),
+        keys: DrawKeys<'_>,
+        record_of: impl Fn(u32) -> (u64, u64) + Sync,
+    ) {
+        let Self { instances, draws, grouping, exact, order: draw_order } = self;
+        let mut sort_exactly = |rank: Rank<'_>| {
+            exact.sort(pairs, (rank, keys), &|slot| record_of(slot).0, (instances, draws));
+            draw_order.respect_priorities(draws, keys);
+        };
+        match (order, method) {
+            (_, Method::Nothing) => {}
+            (SortOrder::ExactFrontToBack, _) => sort_exactly(Rank::NearestFirst),
+            (SortOrder::BackToFront, _) => sort_exactly(Rank::FarthestFirst),
+            (SortOrder::Custom(key), _) => {
+                sort_exactly(Rank::By(&|slot, depth| key(SortItem { depth, user_data: record_of(slot).1 })));
+            }
+            (_, Method::ByBatch) => {
+                grouping.fill(pairs, Classes { of_batch: None, count: keys.of_batch.len() }, true, instances);
+                draw_order.list(&grouping.groups, |batch| keys.of_batch[batch as usize], order, keys, draws);
+            }
+            _ => {
+                let classes = Classes { of_batch: Some(keys.of_batch), count: keys.keys.len() };
+                grouping.fill(pairs, classes, matches!(order, SortOrder::FrontToBack), instances);
+                draw_order.list(&grouping.groups, |key| key, order, keys, draws);
+            }
+        }
+    }
+
+    /// Draws the instances of a list that has been sorted [by batch](Method::ByBatch).
+    pub(crate) fn share(&mut self, sorted: &Self, order: &SortOrder, keys: DrawKeys<'_>) {
+        self.order.list(&sorted.grouping.groups, |batch| keys.of_batch[batch as usize], order, keys, &mut self.draws);
+    }
+}
+
+/// Orders draws. Their instances can stay where they are.
+#[derive(Default)]
+struct DrawOrder {
+    ranked: Vec<(u32, Draw)>,
+    sort: RadixSort<(u32, Draw)>,
+}
+
+impl DrawOrder {
+    /// By state, and from front to back by band before that.
+    fn list(
+        &mut self,
+        groups: &[Group],
+        key_of: impl Fn(u32) -> u32,
         order: &SortOrder,
         keys: DrawKeys<'_>,
-        record_of: impl Fn(u32) -> (u64, u64),
+        draws: &mut Vec<Draw>,
     ) {
-        let serial_of = |slot| record_of(slot).0;
-        self.draws.clear();
-        match order {
-            SortOrder::ByEffect => self.sort_in_bands(queues, keys, 1, |_| 0),
-            SortOrder::FrontToBack => {
-                let bands = Bands::around(queues.clone().map(Pairs::depths));
-                self.sort_in_bands(queues, keys, bands.count, move |depth| bands.of(depth));
-            }
-            SortOrder::ExactFrontToBack => self.sort_exactly(queues, keys, |_, depth| float_key(depth), serial_of),
-            SortOrder::BackToFront => self.sort_exactly(queues, keys, |_, depth| !float_key(depth), serial_of),
-            SortOrder::Custom(key) => self.sort_exactly(
-                queues,
-                keys,
-                |slot, depth| key(SortItem { depth, user_data: record_of(slot).1 }),
-                serial_of,
-            ),
-        }
-    }
-
-    /// Groups pairs by band and then by key.
-    fn sort_in_bands<'a>(
-        &mut self,
-        queues: impl Iterator<Item = &'a Pairs> + Clone,
-        keys: DrawKeys<'_>,
-        bands: u32,
-        band_of: impl Fn(f32) -> u32 + Copy,
-    ) {
-        let per_band = keys.keys.len() as u32;
-        let bucket_of = move |key: u32, depth: f32| band_of(depth) * per_band + key;
-        let pairs: usize = queues.clone().map(|pairs| pairs.slots().len()).sum();
-        let buckets = bands as usize * per_band as usize;
-
-        // Counting is fastest, but it visits every bucket: too many when little of a varied world is seen.
-        if buckets <= 2 * pairs + 256 {
-            let parts =
-                queues.map(|pairs| keyed(pairs, keys).map(move |(key, slot, depth)| (bucket_of(key, depth), slot)));
-            let (ends, mut start) = (self.counting.merge(parts, buckets, &mut self.instances), 0);
-            for band in ends.chunks(per_band as usize) {
-                for (key, &end) in (0..).zip(band) {
-                    push_draw(&mut self.band, keys, key, std::mem::replace(&mut start, end)..end);
-                }
-                finish_band(&mut self.band, &mut self.band_sort, keys, &mut self.draws);
-            }
+        let draw_of = |group: &Group| keys.draw(key_of(group.class), group.start..group.start + group.count);
+        let rank_of = |draw: &Draw| keys.state_ranks[draw.state.0 as usize];
+        if matches!(order, SortOrder::FrontToBack) {
+            let states = keys.state_ranks.len() as u32;
+            let ranked = |group| draw_of(group).map(|draw| (group.band * states + rank_of(&draw), draw));
+            self.ranked.clear();
+            self.ranked.extend(groups.iter().filter_map(ranked));
+            self.finish(draws);
         } else {
-            self.sort_entries(queues, keys, |key, _, depth| bucket_of(key, depth));
-            self.instances.extend(self.entries.iter().map(|entry| entry.slot));
-            let mut start = 0;
-            // An entry's order less its key is the same throughout a band.
-            for band in self.entries.chunk_by(|a, b| a.order - a.key == b.order - b.key) {
-                push_neighbours(&mut self.band, keys, band, &mut start);
-                finish_band(&mut self.band, &mut self.band_sort, keys, &mut self.draws);
+            draws.clear();
+            groups.iter().filter_map(draw_of).for_each(|draw| draw.join_or_follow(draws));
+            if keys.state_ranks.len() > 1 {
+                self.reorder(draws, rank_of);
             }
         }
     }
 
-    fn sort_exactly<'a>(
-        &mut self,
-        queues: impl Iterator<Item = &'a Pairs>,
-        keys: DrawKeys<'_>,
-        order_of: impl Fn(u32, f32) -> u32,
-        serial_of: impl Fn(u32) -> u64,
-    ) {
-        self.sort_entries(queues, keys, |_, slot, depth| order_of(slot, depth));
-        // The order of the walk changes as objects come and go, so it must not decide ties. It
-        // does keep the effects of one object in order.
-        for ties in self.entries.chunk_by_mut(|a, b| a.order == b.order).filter(|ties| ties.len() > 1) {
-            (0..).zip(&mut *ties).for_each(|(position, entry)| entry.order = position);
-            ties.sort_unstable_by_key(|entry| (serial_of(entry.slot), entry.order));
-        }
-        self.instances.extend(self.entries.iter().map(|entry| entry.slot));
-        push_neighbours(&mut self.draws, keys, &self.entries, &mut 0);
+    fn respect_priorities(&mut self, draws: &mut Vec<Draw>, keys: DrawKeys<'_>) {
         if !keys.state_priorities.is_empty() {
-            self.band_sort
-                .sort(&mut self.draws, |draw| keys.state_priorities[draw.state.0 as usize].abs_diff(i16::MIN).into());
+            self.reorder(draws, |draw| keys.state_priorities[draw.state.0 as usize].abs_diff(i16::MIN).into());
         }
     }
 
-    fn sort_entries<'a>(
-        &mut self,
-        queues: impl Iterator<Item = &'a Pairs>,
-        keys: DrawKeys<'_>,
-        order_of: impl Fn(u32, u32, f32) -> u32,
-    ) {
-        self.instances.clear();
-        self.entries.clear();
-        for pairs in queues {
-            self.entries.extend(keyed(pairs, keys).map(|(key, slot, depth)| Entry {
-                order: order_of(key, slot, depth),
-                key,
-                slot,
-            }));
-        }
-        self.entry_sort.sort(&mut self.entries, |entry| entry.order);
+    fn reorder(&mut self, draws: &mut Vec<Draw>, rank_of: impl Fn(&Draw) -> u32) {
+        self.ranked.clear();
+        self.ranked.extend(draws.iter().map(|draw| (rank_of(draw), *draw)));
+        self.finish(draws);
     }
-}
 
-/// The key, slot and depth of each pair.
-#[inline]
-fn keyed<'a>(pairs: &'a Pairs, keys: DrawKeys<'a>) -> impl Iterator<Item = (u32, u32, f32)> {
-    let columns = pairs.batches().iter().zip(pairs.slots()).zip(pairs.depths());
-    columns.map(move |((&batch, &slot), &depth)| (keys.of_batch[batch as usize], slot, depth))
-}
-
-#[inline]
-fn push_draw(draws: &mut Vec<Draw>, keys: DrawKeys<'_>, key: u32, instances: Range<u32>) {
-    if !instances.is_empty() && key != DrawKeys::DECLINED {
-        let DrawKey { state, shape } = keys.keys[key as usize];
-        draws.push(Draw {
-            state,
-            shape,
-            first_instance: instances.start,
-            instance_count: instances.end - instances.start,
-        });
+    fn finish(&mut self, draws: &mut Vec<Draw>) {
+        self.sort.sort(&mut self.ranked, |&(rank, _)| rank);
+        draws.clear();
+        draws.extend(self.ranked.iter().map(|&(_, draw)| draw));
     }
-}
-
-/// Makes one draw of each run of equal keys. The entries' instances begin at `start`.
-fn push_neighbours(draws: &mut Vec<Draw>, keys: DrawKeys<'_>, entries: &[Entry], start: &mut u32) {
-    for equals in entries.chunk_by(|a, b| a.key == b.key) {
-        push_draw(draws, keys, equals[0].key, *start..*start + equals.len() as u32);
-        *start += equals.len() as u32;
-    }
-}
-
-/// Orders a band's draws by state. Their instances can stay where they are.
-fn finish_band(band: &mut Vec<Draw>, sort: &mut RadixSort<Draw>, keys: DrawKeys<'_>, draws: &mut Vec<Draw>) {
-    if keys.state_ranks.len() > 1 {
-        sort.sort(band, |draw| keys.state_ranks[draw.state.0 as usize]);
-    }
-    draws.append(band);
 }

@@ -5,18 +5,21 @@
 mod bands;
 mod counting;
 mod draw_list;
+mod exact;
+mod grouping;
 mod radix;
 
 use std::sync::Arc;
 
 pub use counting::CountingSort;
-pub(crate) use draw_list::{Draw, DrawKey, DrawKeys, DrawList, StateId};
+pub(crate) use draw_list::{Draw, DrawKey, DrawKeys, DrawList, Method, StateId};
 pub use radix::{RadixSort, float_key};
 
 /// The order in which a pass draws its step. Depth is that of the centre of an object's bounds.
 #[derive(Clone)]
 pub enum SortOrder {
-    /// By pipeline, then bindings, then geometry: the fewest state changes and draws.
+    /// By pipeline, then bindings, then geometry: the fewest state changes and draws. Colour is drawn
+    /// roughly from front to back within a draw.
     ByEffect,
     /// Nearest first, in up to 16 bands that each double in depth, and by effect within a band so
     /// that instancing survives.

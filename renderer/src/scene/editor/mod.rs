@@ -132,6 +132,7 @@ impl Scene {
             }
         }
         self.is_applying_queued = false;
+        self.objects.slots.share_freed();
     }
 }
 
