@@ -45,7 +45,7 @@ impl Tag {
     }
 
     #[inline]
-    fn is_ladder(self) -> bool {
+    pub(crate) fn is_ladder(self) -> bool {
         self.0 & Self::LADDER == Self::LADDER
     }
 

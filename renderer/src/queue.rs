@@ -1,9 +1,8 @@
 //! The per-worker queues that culling fills.
 
 use std::hash::BuildHasher;
-use std::ops::Range;
 
-use fearless_simd::{Level, Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Simd, dispatch, f32x16, mask32x16, prelude::*, u32x16};
 use glam::Vec3;
 use rayon::prelude::*;
 use renderq_culling::{Boxes, VisibleBlock, VisibleCluster, set_bits};
@@ -55,21 +54,6 @@ impl Pairs {
     /// The view-space depths of the centres of the objects' bounds.
     pub(crate) fn depths(&self) -> &[f32] {
         &self.depths[..self.len]
-    }
-
-    /// Becomes those of `all` that lie within `depths`.
-    pub(crate) fn take_from(&mut self, all: &Self, depths: Range<f32>) -> &Self {
-        self.len = 0;
-        let columns = all.batches.as_chunks().0.iter().zip(all.slots.as_chunks().0).zip(all.depths.as_chunks().0);
-        dispatch!(Level::new(), simd => {
-            for (first, ((batches, slots), own)) in (0..all.len).step_by(Boxes::LANES).zip(columns) {
-                let own = f32x16::load_array_ref(simd, own);
-                let within = (own.simd_ge(depths.start) & own.simd_lt(depths.end)).to_bitmask();
-                let lanes = within as u16 & u16::MAX >> Boxes::LANES.saturating_sub(all.len - first);
-                self.push_lanes(simd, lanes, u32x16::load_array_ref(simd, batches), u32x16::load_array_ref(simd, slots), own);
-            }
-        });
-        self
     }
 
     #[inline(always)]
@@ -181,11 +165,22 @@ pub(crate) struct QueueFiller<'a> {
 impl QueueFiller<'_> {
     pub(crate) fn fill(&self, queue: &mut RenderQueue, cluster: VisibleCluster<'_>) {
         queue.visible += cluster.count();
+        if self.scene.batches.has_ladders() {
+            self.expect_levels(cluster);
+        }
         dispatch!(cluster.simd(), simd => {
             for block in cluster.blocks() {
                 self.fill_block(simd, queue, block);
             }
         });
+    }
+
+    /// What levels are chosen by is scattered in memory, so all of it is asked for before any is used.
+    fn expect_levels(&self, cluster: VisibleCluster<'_>) {
+        for block in cluster.blocks() {
+            let with_levels = set_bits(block.lanes).filter(|&lane| Tag(block.tags[lane]).is_ladder());
+            with_levels.for_each(|lane| self.judge.expect(self.scene, block.ids[lane]));
+        }
     }
 
     #[inline(always)]

@@ -15,8 +15,8 @@ pub(crate) struct Staging {
 
 /// Mapped bytes. They must be dropped before [`Staging::finish`].
 pub(crate) struct Staged {
-    buffer: wgpu::Buffer,
-    offset: u64,
+    pub(super) buffer: wgpu::Buffer,
+    pub(super) offset: u64,
     pub(crate) bytes: wgpu::BufferViewMut,
 }
 
@@ -40,10 +40,22 @@ impl Staging {
 
     /// At least `bytes` bytes, unless that is above `limit`, the largest buffer.
     pub(crate) fn allocate(&mut self, bytes: u64, limit: u64) -> Staged {
+        self.allocate_aligned(bytes, 1, limit)
+    }
+
+    /// A copy of `bytes`.
+    pub(super) fn filled(&mut self, bytes: &[u8], alignment: u64, limit: u64) -> Staged {
+        let mut staged = self.allocate_aligned(bytes.len() as u64, alignment, limit);
+        staged.bytes.slice(..bytes.len()).copy_from_slice(bytes);
+        staged
+    }
+
+    fn allocate_aligned(&mut self, bytes: u64, alignment: u64, limit: u64) -> Staged {
         // Coarse sizes let a chunk serve the next frame too, when that needs a little more.
         let step = (bytes.next_power_of_two() / 4).max(wgpu::MAP_ALIGNMENT);
         let size = bytes.next_multiple_of(step).min(limit / wgpu::MAP_ALIGNMENT * wgpu::MAP_ALIGNMENT).max(bytes);
-        let slice = self.belt.allocate(size.try_into().expect("something is staged"), wgpu::BufferSize::MIN);
+        let [size, alignment] = [size, alignment].map(|it| it.try_into().expect("something is staged"));
+        let slice = self.belt.allocate(size, alignment);
         let bytes = slice.get_mapped_range_mut().expect("the belt's chunks are mapped");
         Staged { buffer: slice.buffer().clone(), offset: slice.offset(), bytes }
     }
@@ -51,9 +63,7 @@ impl Staging {
     /// Has `encoder` copy `bytes` to the start of `buffer`.
     pub(crate) fn send(&mut self, encoder: &mut wgpu::CommandEncoder, bytes: &[u8], buffer: &wgpu::Buffer) {
         if !bytes.is_empty() {
-            let mut staged = self.allocate(bytes.len() as u64, buffer.size());
-            staged.bytes.slice(..bytes.len()).copy_from_slice(bytes);
-            staged.copy(encoder, 0..bytes.len(), buffer, 0);
+            self.filled(bytes, 1, buffer.size()).copy(encoder, 0..bytes.len(), buffer, 0);
         }
     }
 

@@ -1,17 +1,24 @@
 //! Vertices and pixels on their way to the device.
 //!
 //! They are staged on the thread that has them, in buffers of about a megabyte, so that a frame only
-//! records copies and can stop after any of them.
+//! records copies and can stop after any of them. Small assets wait on the heap instead, and share the frame's
+//! staging memory: each time that a buffer is dropped, wgpu looks through all the others.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use glam::{UVec2, UVec3};
+use wgpu::WriteOnly;
 
 use super::Upload;
 use super::receipt::{Fate, Receipt};
 
 /// The most that one load holds, unless a single row of pixels is longer.
 const LOAD_BYTES: usize = 1 << 20;
+/// Less than this is not worth a buffer.
+const SMALL_BYTES: usize = 1 << 17;
+/// Small loads that carry on from each other share a copy, in so many buffers at a time.
+const MOST_OPEN_RUNS: usize = 8;
 /// DirectX 12 copies pixels from other offsets by a detour.
 const PIXEL_ALIGNMENT: usize = 512;
 
@@ -57,9 +64,37 @@ impl<'a> Rows<'a> {
     }
 }
 
+#[derive(Clone)]
+enum Store {
+    Buffer(wgpu::Buffer),
+    Heap(Arc<Vec<u8>>),
+}
+
+impl Store {
+    fn new(device: &wgpu::Device, size: usize, fill: impl FnOnce(WriteOnly<'_, [u8]>)) -> Self {
+        if size < SMALL_BYTES {
+            let mut bytes = vec![0; size];
+            fill(WriteOnly::from_mut(&mut bytes[..]));
+            return Self::Heap(bytes.into());
+        }
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("staged asset"),
+            size: size as u64,
+            usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: true,
+        });
+        // It is unmapped only if creation failed, which wgpu has reported to the device's owner.
+        if let Ok(mut mapped) = buffer.get_mapped_range_mut(..) {
+            fill(mapped.slice(..));
+        }
+        buffer.unmap();
+        Self::Buffer(buffer)
+    }
+}
+
 /// Staged bytes, and where they belong.
 pub(crate) struct Load<To> {
-    staged: wgpu::Buffer,
+    staged: Store,
     offset: u64,
     pub(crate) bytes: u64,
     pitch: u32,
@@ -76,21 +111,13 @@ impl<To> Load<To> {
                 sharers.push((size, rows, to));
                 size += rows.room();
             }
-            let staged = device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("staged asset"),
-                size: size as u64,
-                usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
-                mapped_at_creation: true,
-            });
-            // It is unmapped only if creation failed, which wgpu has reported to the device's owner.
-            if let Ok(mut mapped) = staged.get_mapped_range_mut(..) {
+            let staged = Store::new(device, size, |mut memory| {
                 for (offset, rows, _) in &sharers {
                     for (start, row) in (*offset..).step_by(rows.pitch).zip(rows.data.chunks(rows.stride)) {
-                        mapped.slice(start..start + rows.width).copy_from_slice(&row[..rows.width]);
+                        memory.slice(start..start + rows.width).copy_from_slice(&row[..rows.width]);
                     }
                 }
-            }
-            staged.unmap();
+            });
             loads.extend(sharers.drain(..).map(|(offset, rows, to)| {
                 let (offset, bytes, pitch) = (offset as u64, rows.bytes() as u64, rows.pitch as u32);
                 Self { staged: staged.clone(), offset, bytes, pitch, to }
@@ -113,25 +140,77 @@ pub(crate) enum Destination {
 pub(crate) type Transfer = Load<Destination>;
 
 impl Transfer {
-    fn record(&self, encoder: &mut wgpu::CommandEncoder) {
+    fn record(&self, runs: &mut Runs, upload: &mut Upload<'_>) {
+        upload.asset_bytes += self.bytes as usize;
+        let bytes = match &self.staged {
+            Store::Heap(bytes) => &bytes[self.offset as usize..][..self.bytes as usize],
+            Store::Buffer(staged) => {
+                runs.close_all(upload);
+                return self.copy_from(staged, self.offset, upload.encoder);
+            }
+        };
+        if let Destination::Bytes { buffer, offset } = &self.to {
+            return runs.add(bytes, buffer, *offset, upload);
+        }
+        let staged = upload.staging.filled(bytes, PIXEL_ALIGNMENT as u64, u64::MAX);
+        self.copy_from(&staged.buffer, staged.offset, upload.encoder);
+    }
+
+    fn copy_from(&self, staged: &wgpu::Buffer, start: u64, encoder: &mut wgpu::CommandEncoder) {
         match self.to {
             Destination::Bytes { ref buffer, offset } => {
-                encoder.copy_buffer_to_buffer(&self.staged, self.offset, buffer, offset, self.bytes);
+                encoder.copy_buffer_to_buffer(staged, start, buffer, offset, self.bytes);
             }
             Destination::Pixels { ref texture, level, origin: UVec3 { x, y, z }, size } => {
                 let layout = wgpu::TexelCopyBufferLayout {
-                    offset: self.offset,
+                    offset: start,
                     bytes_per_row: Some(self.pitch),
                     rows_per_image: None,
                 };
                 let origin = wgpu::Origin3d { x, y, z };
                 encoder.copy_buffer_to_texture(
-                    wgpu::TexelCopyBufferInfo { buffer: &self.staged, layout },
+                    wgpu::TexelCopyBufferInfo { buffer: staged, layout },
                     wgpu::TexelCopyTextureInfo { mip_level: level, origin, ..texture.as_image_copy() },
                     wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
                 );
             }
         }
+    }
+}
+
+/// Small loads that are yet to be copied, for each buffer the ones that carry on from each other.
+#[derive(Default)]
+struct Runs(Vec<Run>);
+
+struct Run {
+    buffer: wgpu::Buffer,
+    offset: u64,
+    bytes: Vec<u8>,
+}
+
+impl Runs {
+    fn add(&mut self, bytes: &[u8], buffer: &wgpu::Buffer, offset: u64, upload: &mut Upload<'_>) {
+        if let Some(index) = self.0.iter().position(|run| run.buffer == *buffer) {
+            let run = &mut self.0[index];
+            if run.offset + run.bytes.len() as u64 == offset && run.bytes.len() < LOAD_BYTES {
+                return run.bytes.extend_from_slice(bytes);
+            }
+            self.0.swap_remove(index).close(upload);
+        } else if self.0.len() == MOST_OPEN_RUNS {
+            self.close_all(upload);
+        }
+        self.0.push(Run { buffer: buffer.clone(), offset, bytes: bytes.into() });
+    }
+
+    fn close_all(&mut self, upload: &mut Upload<'_>) {
+        self.0.drain(..).for_each(|run| run.close(upload));
+    }
+}
+
+impl Run {
+    fn close(self, upload: &mut Upload<'_>) {
+        let staged = upload.staging.filled(&self.bytes, 1, self.buffer.size());
+        staged.copy(upload.encoder, 0..self.bytes.len(), &self.buffer, self.offset);
     }
 }
 
@@ -155,10 +234,9 @@ impl Outbox {
         while self.sent.pop_front_if(|(receipt, _)| receipt.fate() == Fate::Arrived).is_some() {}
         if !self.next.is_empty() {
             let _span = tracing::info_span!("send assets").entered();
-            for transfer in &self.next {
-                transfer.record(upload.encoder);
-                upload.asset_bytes += transfer.bytes as usize;
-            }
+            let mut runs = Runs::default();
+            self.next.iter().for_each(|transfer| transfer.record(&mut runs, upload));
+            runs.close_all(upload);
             self.sent.push_back((upload.receipt.clone(), std::mem::take(&mut self.next)));
         }
     }

@@ -35,6 +35,9 @@ use crate::recipe::NodeKind;
 use crate::recipe::bake::Baked;
 use crate::{BakeError, FrameError, Recipe, RenderQueue, Scene, View};
 
+/// A frame with fewer pairs seldom needs a worker.
+const PAIRS_FOR_THE_POOL: usize = 8192;
+
 /// The [event](RenderingProcess::send_event) of a camera that jumps. The next frame has no motion
 /// blur from the camera, and its exposure adapts at once.
 #[derive(Clone, Copy, Debug)]
@@ -169,7 +172,7 @@ impl RenderingProcess {
         views: &[View],
     ) -> Result<impl ExactSizeIterator<Item = wgpu::CommandBuffer> + use<'a>, FrameError> {
         // From outside the pool, each parallel stage would cost a hand-over there and back.
-        let result = if self.stats.pairs >= sorting::PAIRS_PER_TASK {
+        let result = if self.stats.pairs >= PAIRS_FOR_THE_POOL {
             rayon::scope(|_| self.run_frame(scene, views))
         } else {
             self.run_frame(scene, views)

@@ -18,8 +18,8 @@ use crate::sort::{Draw, DrawKeys, DrawList, Method};
 use crate::view::IDLE_FRAMES;
 use crate::{FrameError, Scene, View, ViewError, Visit};
 
-/// Fewer pairs are sorted sooner than another thread wakes.
-pub(super) const PAIRS_PER_TASK: usize = 8192;
+/// Less is sorted sooner than another thread wakes.
+const COST_PER_TASK: usize = 16_384;
 /// A key table that no view has needed for this long is dropped.
 const IDLE_TABLE_FRAMES: u32 = 600;
 
@@ -37,8 +37,8 @@ pub(super) struct List {
     pub(super) screen: Option<PipelineId>,
     pub(super) sorted: DrawList,
     method: Method,
-    /// How many it has to sort itself.
-    pairs: usize,
+    /// Of the sorting that it has to do itself.
+    cost: usize,
     /// The list whose instances it draws: itself, or an earlier one of its view.
     pub(super) source: usize,
     pub(super) runs: Runs,
@@ -133,17 +133,19 @@ impl Lists {
                 sorted.sort(StepPairs::new(queues, visit.step), (&visit.order, method), keys, record_of);
             });
         };
-        let pairs_of = |index: usize, list: &List| {
+        let cost_of = |index: usize, list: &List| {
             let visit = list.baked.passes[list.pass].plan.visit.as_ref();
-            let visit = visit.filter(|_| list.source == index && list.method != Method::Nothing);
-            visit.map_or(0, |visit| StepPairs::new(views.culled[list.view].queues(), visit.step).len())
+            let visit = visit.filter(|_| list.source == index);
+            visit.map_or(0, |visit| {
+                StepPairs::new(views.culled[list.view].queues(), visit.step).len() * list.method.cost()
+            })
         };
-        lists.iter_mut().enumerate().for_each(|(index, list)| list.pairs = pairs_of(index, list));
-        let all_pairs = lists.iter().map(|list| list.pairs).sum();
-        sort_side_by_side(lists, all_pairs, &sort);
+        lists.iter_mut().enumerate().for_each(|(index, list)| list.cost = cost_of(index, list));
+        let cost = lists.iter().map(|list| list.cost).sum();
+        sort_side_by_side(lists, cost, &sort);
         for index in 0..lists.len() {
             if let Ok([source, list]) = lists.get_disjoint_mut([lists[index].source, index])
-                && source.pairs > 0
+                && source.cost > 0
             {
                 list.fill(tables, scene, is_timed, |sorted, visit, keys| {
                     sorted.share(&source.sorted, &visit.order, keys)
@@ -289,16 +291,16 @@ impl Lists {
     }
 }
 
-/// Halves `lists` by their `pairs` for as long as that is worth a worker.
+/// Halves `lists` by their `cost` for as long as that is worth a worker.
 ///
 /// The larger part stays on this thread. So a long list's shares go to the workers that culled them, and still have
 /// them in their caches.
-fn sort_side_by_side(lists: &mut [List], pairs: usize, sort: &(impl Fn(&mut List) + Sync)) {
-    let sums = lists.iter().scan(0, |sum, list| Some(std::mem::replace(sum, *sum + list.pairs)));
-    match sums.enumerate().min_by_key(|&(_, before)| before.abs_diff(pairs - before)) {
-        Some((cut, before)) if before.min(pairs - before) >= PAIRS_PER_TASK => {
+fn sort_side_by_side(lists: &mut [List], cost: usize, sort: &(impl Fn(&mut List) + Sync)) {
+    let sums = lists.iter().scan(0, |sum, list| Some(std::mem::replace(sum, *sum + list.cost)));
+    match sums.enumerate().min_by_key(|&(_, before)| before.abs_diff(cost - before)) {
+        Some((cut, before)) if before.min(cost - before) >= COST_PER_TASK => {
             let (first, second) = lists.split_at_mut(cut);
-            let mut parts = [(first, before), (second, pairs - before)];
+            let mut parts = [(first, before), (second, cost - before)];
             parts.sort_by_key(|part| part.1);
             let [smaller, larger] = parts;
             rayon::join(
@@ -306,7 +308,7 @@ fn sort_side_by_side(lists: &mut [List], pairs: usize, sort: &(impl Fn(&mut List
                 || sort_side_by_side(smaller.0, smaller.1, sort),
             );
         }
-        _ => lists.iter_mut().filter(|list| list.pairs > 0).for_each(sort),
+        _ => lists.iter_mut().filter(|list| list.cost > 0).for_each(sort),
     }
 }
 

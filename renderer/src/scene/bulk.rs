@@ -14,7 +14,7 @@ use crate::{BulkError, ObjectHandle, SceneError};
 /// The transforms that are worth a task of their own.
 const TRANSFORMS_PER_TASK: usize = 4096;
 /// The same for handles to check.
-const HANDLES_PER_TASK: usize = 8192;
+const HANDLES_PER_TASK: usize = 4096;
 
 #[derive(Default)]
 pub(super) struct Scratch {

@@ -110,7 +110,7 @@ pub(crate) struct Objects {
     pub(super) outlines: Vec<Outline>,
     pub(super) records: Vec<Record>,
     /// The bits of the radius of each object that has levels of detail, as far as the last of those.
-    pub(super) radii: Vec<AtomicU32>,
+    pub(crate) radii: Vec<AtomicU32>,
     /// Empty until the origin is shifted.
     pub(super) unrounded: Vec<Unrounded>,
     insertions: u64,

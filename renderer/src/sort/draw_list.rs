@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::exact::{ExactSort, Rank};
+use super::exact::ExactSort;
 use super::grouping::{Classes, Group, Grouping};
-use super::{RadixSort, SortItem, SortOrder};
+use super::{RadixSort, SortItem, SortOrder, float_key};
 use crate::Shape;
 use crate::queue::StepPairs;
 
@@ -61,17 +61,13 @@ impl Draw {
         self.first_instance..self.first_instance + self.instance_count
     }
 
-    /// Adds itself to the last of `draws`, if it carries on from that, or else after it.
+    /// Takes in `next`, if that carries on from it.
     #[inline]
-    pub(super) fn join_or_follow(self, draws: &mut Vec<Self>) {
-        match draws.last_mut() {
-            Some(last)
-                if (last.state, last.shape, last.instances().end) == (self.state, self.shape, self.first_instance) =>
-            {
-                last.instance_count += self.instance_count;
-            }
-            _ => draws.push(self),
-        }
+    pub(super) fn absorb(&mut self, next: &Self) -> bool {
+        let carries_on =
+            (self.state, self.shape, self.instances().end) == (next.state, next.shape, next.first_instance);
+        self.instance_count += if carries_on { next.instance_count } else { 0 };
+        carries_on
     }
 }
 
@@ -101,6 +97,15 @@ impl Method {
             _ => Self::Exact,
         }
     }
+
+    /// What a pair takes, in about nanoseconds.
+    pub(crate) fn cost(self) -> usize {
+        match self {
+            Self::Nothing => 0,
+            Self::ByBatch | Self::ByKey => 2,
+            Self::Exact => 8,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -124,16 +129,14 @@ impl DrawList {
         record_of: impl Fn(u32) -> (u64, u64) + Sync,
     ) {
         let Self { instances, draws, grouping, exact, order: draw_order } = self;
-        let mut sort_exactly = |rank: Rank<'_>| {
-            exact.sort(pairs, (rank, keys), &|slot| record_of(slot).0, (instances, draws));
-            draw_order.respect_priorities(draws, keys);
-        };
+        let (serial_of, sorted) = (&|slot| record_of(slot).0, (&mut *instances, &mut *draws));
         match (order, method) {
             (_, Method::Nothing) => {}
-            (SortOrder::ExactFrontToBack, _) => sort_exactly(Rank::NearestFirst),
-            (SortOrder::BackToFront, _) => sort_exactly(Rank::FarthestFirst),
+            (SortOrder::ExactFrontToBack, _) => exact.sort(pairs, keys, |_, depth| float_key(depth), serial_of, sorted),
+            (SortOrder::BackToFront, _) => exact.sort(pairs, keys, |_, depth| !float_key(depth), serial_of, sorted),
             (SortOrder::Custom(key), _) => {
-                sort_exactly(Rank::By(&|slot, depth| key(SortItem { depth, user_data: record_of(slot).1 })));
+                let order_of = |slot, depth| key(SortItem { depth, user_data: record_of(slot).1 });
+                exact.sort(pairs, keys, order_of, serial_of, sorted);
             }
             (_, Method::ByBatch) => {
                 grouping.fill(pairs, Classes { of_batch: None, count: keys.of_batch.len() }, true, instances);
@@ -144,6 +147,9 @@ impl DrawList {
                 grouping.fill(pairs, classes, matches!(order, SortOrder::FrontToBack), instances);
                 draw_order.list(&grouping.groups, |key| key, order, keys, draws);
             }
+        }
+        if method == Method::Exact && !keys.state_priorities.is_empty() {
+            draw_order.reorder(draws, |draw| keys.state_priorities[draw.state.0 as usize].abs_diff(i16::MIN).into());
         }
     }
 
@@ -180,16 +186,11 @@ impl DrawOrder {
             self.finish(draws);
         } else {
             draws.clear();
-            groups.iter().filter_map(draw_of).for_each(|draw| draw.join_or_follow(draws));
+            draws.extend(groups.iter().filter_map(draw_of));
+            draws.dedup_by(|next, draw| draw.absorb(next));
             if keys.state_ranks.len() > 1 {
                 self.reorder(draws, rank_of);
             }
-        }
-    }
-
-    fn respect_priorities(&mut self, draws: &mut Vec<Draw>, keys: DrawKeys<'_>) {
-        if !keys.state_priorities.is_empty() {
-            self.reorder(draws, |draw| keys.state_priorities[draw.state.0 as usize].abs_diff(i16::MIN).into());
         }
     }
 

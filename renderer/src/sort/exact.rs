@@ -1,20 +1,21 @@
-//! Sorts object by object. Workers take a range of depths each, so that nothing is left to merge.
-
-use std::ops::Range;
+//! Sorts object by object.
+//!
+//! Workers deal a long list out into ranges of the order, which a sample makes about equally long. Each range then
+//! fits a worker's cache, and has fewer bits left to sort by. Laid end to end they need no merge.
 
 use rayon::prelude::*;
 
 use super::{Draw, DrawKeys, RadixSort};
 use crate::queue::{Pairs, StepPairs};
 
-/// The pairs that are worth a task of their own.
-const PAIRS_PER_TASK: usize = 12_288;
-/// Each reads all depths, which limits how many are of use.
-const MOST_TASKS: usize = 8;
-/// So many pairs tell where to cut.
-const SAMPLES: usize = 256;
+/// The pairs that are worth a range of their own.
+const PAIRS_PER_RANGE: usize = 12_288;
+const MOST_RANGES: usize = 64;
+/// About so many pairs tell where to cut, and the cuts lie between so many equal steps of the order.
+const SAMPLES: usize = 512;
+const STEPS: usize = 1024;
 
-/// A pair on its way through the radix sort.
+/// A pair on its way through the sort.
 #[derive(Clone, Copy, Default)]
 struct Entry {
     order: u32,
@@ -24,93 +25,169 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct ExactSort {
-    shares: Vec<Share>,
+    /// For each share of the queues, and each range.
+    dealt: Vec<Vec<Vec<Entry>>>,
+    ranges: Vec<OrderRange>,
 }
 
 #[derive(Default)]
-struct Share {
-    chosen: Pairs,
+#[repr(align(128))] // Keeps neighbours' counters off each other's cache lines.
+struct OrderRange {
+    number: usize,
+    instances: std::ops::Range<u32>,
     entries: Vec<Entry>,
     sort: RadixSort<Entry>,
     /// Where each run of equal keys ends.
     ends: Vec<u32>,
-    /// Their instances count from the share's first.
     draws: Vec<Draw>,
-}
-
-/// The order of an exact sort.
-#[derive(Clone, Copy)]
-pub(super) enum Rank<'a> {
-    NearestFirst,
-    FarthestFirst,
-    /// By a function of the slot and the depth.
-    By(&'a (dyn Fn(u32, f32) -> u32 + Sync)),
+    /// Whether its first draw has become part of the one before.
+    is_joined: bool,
 }
 
 impl ExactSort {
-    /// Replaces `instances` and `draws`. `serial_of` a slot orders equals.
+    /// Replaces `instances` and `draws`. `order_of` takes a slot and a depth, and `serial_of` a slot orders equals.
     pub(super) fn sort(
         &mut self,
         pairs: StepPairs<'_>,
-        (rank, keys): (Rank<'_>, DrawKeys<'_>),
-        serial_of: &(impl Fn(u32) -> u64 + Sync),
+        keys: DrawKeys<'_>,
+        order_of: impl Fn(u32, f32) -> u32 + Sync,
+        serial_of: &(dyn Fn(u32) -> u64 + Sync),
         (instances, draws): (&mut Vec<u32>, &mut Vec<Draw>),
     ) {
-        let most = if matches!(rank, Rank::By(_)) { 1 } else { MOST_TASKS.min(rayon::current_num_threads()) };
-        let tasks = (pairs.len() / PAIRS_PER_TASK).clamp(1, most);
-        self.shares.resize_with(self.shares.len().max(tasks), Share::default);
-        let (shares, cuts) = (&mut self.shares[..tasks], cuts(pairs, tasks));
-        shares.par_iter_mut().enumerate().with_max_len(1).for_each(|(task, share)| {
-            let from_nearest = if matches!(rank, Rank::FarthestFirst) { tasks - 1 - task } else { task };
-            share.fill(pairs, (tasks > 1).then(|| cuts[from_nearest]..cuts[from_nearest + 1]), rank, keys);
-            share.sort(serial_of);
-            share.list_draws(keys);
+        let count = (pairs.len() / PAIRS_PER_RANGE).clamp(1, MOST_RANGES);
+        self.ranges.resize_with(self.ranges.len().max(count), OrderRange::default);
+        instances.resize(pairs.len(), 0);
+        if count == 1 {
+            let range = &mut self.ranges[0];
+            range.entries.clear();
+            pairs.iter().for_each(|pairs| range.entries.extend(entries(pairs, keys, &order_of)));
+            range.instances = 0..instances.len() as u32;
+            range.finish(keys, serial_of, instances);
+            return draws.clone_from(&range.draws);
+        }
+
+        let (cuts, shares) = (Cuts::new(pairs, count, &order_of), pairs.shares(count));
+        self.dealt.resize_with(self.dealt.len().max(shares.len()), Vec::new);
+        let dealt = &mut self.dealt[..shares.len()];
+        shares.zip(&mut *dealt).with_max_len(1).for_each(|(share, piles)| {
+            piles.resize_with(MOST_RANGES, Vec::new);
+            piles.iter_mut().for_each(Vec::clear);
+            let piles = &mut piles[..];
+            for pairs in share.iter() {
+                entries(pairs, keys, &order_of).for_each(|entry| piles[cuts.range_of(entry.order)].push(entry));
+            }
         });
-
-        instances.clear();
-        draws.clear();
-        for share in shares {
-            let first = instances.len() as u32;
-            instances.extend(share.entries.iter().map(|entry| entry.slot));
-            let mut own = share.draws.iter().map(|draw| Draw { first_instance: first + draw.first_instance, ..*draw });
-            own.next().into_iter().for_each(|draw| draw.join_or_follow(draws));
-            draws.extend(own);
-        }
+        sort_ranges(&mut self.ranges[..count], dealt, keys, serial_of, (instances, draws));
     }
 }
 
-/// The depths at which each of so many equal shares begins, and the last ends.
-fn cuts(pairs: StepPairs<'_>, shares: usize) -> [f32; MOST_TASKS + 1] {
-    let mut cuts = [f32::INFINITY; MOST_TASKS + 1];
-    cuts[0] = f32::NEG_INFINITY;
-    if shares > 1 {
-        let stride = pairs.len() / SAMPLES;
-        let sampled = pairs.iter().flat_map(|pairs| pairs.depths().iter().copied().step_by(stride));
-        let mut samples: arrayvec::ArrayVec<f32, { 2 * SAMPLES }> = sampled.take(2 * SAMPLES).collect();
-        samples.sort_unstable_by(f32::total_cmp);
-        (1..shares).for_each(|share| cuts[share] = samples[samples.len() * share / shares]);
+fn sort_ranges(
+    ranges: &mut [OrderRange],
+    dealt: &[Vec<Vec<Entry>>],
+    keys: DrawKeys<'_>,
+    serial_of: &(dyn Fn(u32) -> u64 + Sync),
+    (instances, draws): (&mut [u32], &mut Vec<Draw>),
+) {
+    ranges.iter_mut().enumerate().fold(0, |start, (number, range)| {
+        let end = start + dealt.iter().map(|piles| piles[number].len() as u32).sum::<u32>();
+        (range.number, range.instances, range.is_joined) = (number, start..end, false);
+        end
+    });
+    for_each_with_its_part(ranges, instances, &|range| range.instances.len(), &|range, instances| {
+        range.entries.clear();
+        dealt.iter().for_each(|piles| range.entries.extend_from_slice(&piles[range.number]));
+        range.finish(keys, serial_of, instances);
+    });
+
+    let mut last: Option<&mut Draw> = None;
+    for OrderRange { draws, is_joined, .. } in &mut *ranges {
+        *is_joined = last.as_deref_mut().zip(draws.first()).is_some_and(|(last, first)| last.absorb(first));
+        last = draws[usize::from(*is_joined)..].last_mut().or(last);
     }
-    cuts
+    let own_draws = |range: &OrderRange| range.draws.len() - usize::from(range.is_joined);
+    draws.resize(ranges.iter().map(own_draws).sum(), Draw::default());
+    for_each_with_its_part(ranges, draws, &own_draws, &|range, draws| {
+        draws.copy_from_slice(&range.draws[usize::from(range.is_joined)..]);
+    });
 }
 
-impl Share {
-    fn fill(&mut self, pairs: StepPairs<'_>, depths: Option<Range<f32>>, rank: Rank<'_>, keys: DrawKeys<'_>) {
-        let Self { chosen, entries, .. } = self;
-        entries.clear();
-        let mut add = |pairs: &Pairs| match rank {
-            Rank::NearestFirst => entries.extend(entries_of(pairs, keys, |_, depth| super::float_key(depth))),
-            Rank::FarthestFirst => entries.extend(entries_of(pairs, keys, |_, depth| !super::float_key(depth))),
-            Rank::By(order_of) => entries.extend(entries_of(pairs, keys, order_of)),
-        };
-        for pairs in pairs.iter() {
-            add(depths.clone().map_or(pairs, |depths| chosen.take_from(pairs, depths)));
-        }
+/// In parallel. The parts of `whole` follow each other.
+fn for_each_with_its_part<T: Send>(
+    ranges: &mut [OrderRange],
+    whole: &mut [T],
+    len_of: &(impl Fn(&OrderRange) -> usize + Sync),
+    work: &(impl Fn(&mut OrderRange, &mut [T]) + Sync),
+) {
+    if let [range] = ranges {
+        return work(range, whole);
+    }
+    let ranges = ranges.split_at_mut(ranges.len() / 2);
+    let parts = whole.split_at_mut(ranges.0.iter().map(len_of).sum());
+    rayon::join(
+        || for_each_with_its_part(ranges.0, parts.0, len_of, work),
+        || for_each_with_its_part(ranges.1, parts.1, len_of, work),
+    );
+}
+
+#[inline]
+fn entries<'a>(
+    pairs: &'a Pairs,
+    keys: DrawKeys<'a>,
+    order_of: impl Fn(u32, f32) -> u32,
+) -> impl Iterator<Item = Entry> {
+    let columns = pairs.batches().iter().zip(pairs.slots()).zip(pairs.depths());
+    columns.map(move |((&batch, &slot), &depth)| Entry {
+        order: order_of(slot, depth),
+        key: keys.of_batch[batch as usize],
+        slot,
+    })
+}
+
+/// Which range each order belongs to.
+struct Cuts {
+    least: u32,
+    step_bits: u32,
+    range_of_step: [u8; STEPS],
+}
+
+impl Cuts {
+    fn new(pairs: StepPairs<'_>, ranges: usize, order_of: impl Fn(u32, f32) -> u32) -> Self {
+        let all = pairs.iter().flat_map(|it| it.slots().iter().zip(it.depths()).step_by(pairs.len() / SAMPLES));
+        let samples: arrayvec::ArrayVec<_, { 2 * SAMPLES }> =
+            all.map(|(&slot, &depth)| order_of(slot, depth)).take(2 * SAMPLES).collect();
+        let (least, greatest) = samples.iter().fold((u32::MAX, 0), |(a, b), &order| (a.min(order), b.max(order)));
+        let step_bits = u32::BITS - ((greatest - least) / STEPS as u32).leading_zeros();
+        let (mut cuts, mut counts) = (Self { least, step_bits, range_of_step: [0; STEPS] }, [0u16; STEPS]);
+        samples.iter().for_each(|&order| counts[cuts.step_of(order)] += 1);
+        cuts.range_of_step.iter_mut().zip(counts).fold(0, |before, (range, count)| {
+            *range = (before * ranges / samples.len()).min(ranges - 1) as u8;
+            before + usize::from(count)
+        });
+        cuts
     }
 
-    fn sort(&mut self, serial_of: impl Fn(u32) -> u64) {
+    #[inline]
+    fn step_of(&self, order: u32) -> usize {
+        (STEPS - 1).min((order.saturating_sub(self.least) >> self.step_bits) as usize)
+    }
+
+    #[inline]
+    fn range_of(&self, order: u32) -> usize {
+        self.range_of_step[self.step_of(order)].into()
+    }
+}
+
+impl OrderRange {
+    fn finish(&mut self, keys: DrawKeys<'_>, serial_of: &dyn Fn(u32) -> u64, instances: &mut [u32]) {
         self.sort.sort(&mut self.entries, |entry| entry.order);
-        // The order of the walk changes as objects come and go, so it must not decide ties. It
-        // does keep the effects of one object in order.
+        self.break_ties(serial_of);
+        instances.iter_mut().zip(&self.entries).for_each(|(instance, entry)| *instance = entry.slot);
+        self.list_draws(keys);
+    }
+
+    /// The order of the walk changes as objects come and go, so it must not decide. It does keep the effects
+    /// of one object in order.
+    fn break_ties(&mut self, serial_of: &dyn Fn(u32) -> u64) {
         let mut rest = &mut self.entries[..];
         while let Some(first) = rest.array_windows().position(|[a, b]| a.order == b.order) {
             let count = rest[first..].iter().take_while(|entry| entry.order == rest[first].order).count();
@@ -133,24 +210,10 @@ impl Share {
         }
         let Some(last) = ends.get_mut(runs) else { return };
         *last = self.entries.len() as u32;
-        let (entries, mut start) = (&self.entries[..], 0);
+        let (entries, first, mut start) = (&self.entries[..], self.instances.start, 0);
         self.draws.extend(ends[..=runs].iter().filter_map(|&end| {
             let start = std::mem::replace(&mut start, end);
-            keys.draw(entries[start as usize].key, start..end)
+            keys.draw(entries[start as usize].key, first + start..first + end)
         }));
     }
-}
-
-#[inline]
-fn entries_of<'a>(
-    pairs: &'a Pairs,
-    keys: DrawKeys<'a>,
-    order_of: impl Fn(u32, f32) -> u32,
-) -> impl Iterator<Item = Entry> {
-    let columns = pairs.batches().iter().zip(pairs.slots()).zip(pairs.depths());
-    columns.map(move |((&batch, &slot), &depth)| Entry {
-        order: order_of(slot, depth),
-        key: keys.of_batch[batch as usize],
-        slot,
-    })
 }

@@ -5,7 +5,7 @@ use super::CountingSort;
 /// Up to this many, comparing is faster, and the standard library does it without allocating.
 const FEW: usize = 96;
 /// Wider digits mean fewer passes, until their counters and write streams outgrow the cache.
-const WIDEST_DIGIT: u32 = 11;
+const WIDEST_DIGIT: u32 = 12;
 
 /// A stable radix sort that keeps its memory between calls, and skips the bits that all keys share.
 #[derive(Default)]

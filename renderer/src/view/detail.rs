@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use glam::Vec3;
+use prefetch_index::prefetch_index;
 use renderq_culling::{Reach, Viewpoint};
 
 use super::Lens;
@@ -98,6 +99,13 @@ impl Judge {
     /// Unless it has no choice to make in `scene`.
     pub(crate) fn criteria(&self, scene: &Scene) -> Option<Criteria> {
         (scene.batches.has_ladders() || self.reach().is_some()).then_some(self.criteria)
+    }
+
+    /// Asks for the memory that [`choose`](Self::choose) will read.
+    #[inline(always)]
+    pub(crate) fn expect(&self, scene: &Scene, slot: u32) {
+        prefetch_index(&scene.objects.radii, slot as usize);
+        prefetch_index(self.chosen.levels(), slot as usize);
     }
 
     /// The batches that an object is drawn with, if it is large enough for any.
