@@ -47,7 +47,8 @@ impl Field {
                 (workload.object(index.into()), |any, of| if of == count { index } else { any } as usize);
             let (mesh, material) =
                 (meshes[pick(spec.mesh, mesh_count)], materials[pick(spec.material, material_count)]);
-            Object::new(mesh, material, Affine3A::from_translation(spec.pose.position.into()))
+            let transform = Affine3A::from_translation(spec.pose.position.into());
+            Object { user_data: index.into(), ..Object::new(mesh, material, transform) }
         };
         let (objects, device) = (Vec::from_iter((0..count).map(object)), scene.device().clone());
         let camera = Camera::looking_at(workload.viewpoint(0).position.into(), Vec3::ZERO);

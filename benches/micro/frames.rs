@@ -194,6 +194,14 @@ mod editing {
     }
 
     #[divan::bench(args = COUNTS)]
+    fn transforms_queued_in_bulk(bencher: Bencher, count: u32) {
+        opaque(count).time(bencher, |Field { scene, handles, objects, .. }, step| {
+            let moves = handles.iter().zip(objects).map(|(&handle, object)| (handle, step * object.transform));
+            scene.editor().set_transforms(moves).unwrap();
+        });
+    }
+
+    #[divan::bench(args = COUNTS)]
     fn tints(bencher: Bencher, count: u32) {
         opaque(count).time(bencher, |Field { scene, handles, .. }, step| {
             handles.iter().for_each(|&handle| scene.set_tint(handle, Vec4::splat(step.translation.x)).unwrap());

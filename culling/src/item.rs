@@ -23,7 +23,8 @@ impl ItemId {
 }
 
 /// A set of up to 32 layers. A view sees an item if they share one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct Layers(pub u32);
 
 impl Layers {

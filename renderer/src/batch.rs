@@ -26,9 +26,10 @@ pub(crate) struct Tag(pub(crate) u32);
 impl Tag {
     const STEP_SHIFT: u32 = 26;
     const DETOUR: u32 = 1 << 31;
-    const LADDER: u32 = Self::DETOUR | 1 << Self::STEP_SHIFT;
+    pub(crate) const LADDER: u32 = Self::DETOUR | 1 << Self::STEP_SHIFT;
     pub(crate) const NO_SHADOW: u32 = 1 << 25;
     pub(crate) const SHADOW_ONLY: u32 = 1 << 24;
+    pub(crate) const CASTING: u32 = Self::NO_SHADOW | Self::SHADOW_ONLY;
     pub(crate) const BATCH_MASK: u32 = Self::SHADOW_ONLY - 1;
 
     /// The tag as the graph stores it for an object.
@@ -45,7 +46,7 @@ impl Tag {
     }
 
     #[inline]
-    pub(crate) fn is_ladder(self) -> bool {
+    fn is_ladder(self) -> bool {
         self.0 & Self::LADDER == Self::LADDER
     }
 

@@ -163,10 +163,11 @@ pub(crate) struct QueueFiller<'a> {
 }
 
 impl QueueFiller<'_> {
+    #[inline]
     pub(crate) fn fill(&self, queue: &mut RenderQueue, cluster: VisibleCluster<'_>) {
         queue.visible += cluster.count();
         if self.scene.batches.has_ladders() {
-            self.expect_levels(cluster);
+            return self.fill_with_levels(queue, cluster);
         }
         dispatch!(cluster.simd(), simd => {
             for block in cluster.blocks() {
@@ -175,12 +176,29 @@ impl QueueFiller<'_> {
         });
     }
 
-    /// What levels are chosen by is scattered in memory, so all of it is asked for before any is used.
-    fn expect_levels(&self, cluster: VisibleCluster<'_>) {
-        for block in cluster.blocks() {
-            let with_levels = set_bits(block.lanes).filter(|&lane| Tag(block.tags[lane]).is_ladder());
-            with_levels.for_each(|lane| self.judge.expect(self.scene, block.ids[lane]));
-        }
+    #[inline(never)]
+    fn fill_with_levels(&self, queue: &mut RenderQueue, cluster: VisibleCluster<'_>) {
+        dispatch!(cluster.simd(), simd => {
+            // What levels are chosen by is scattered in memory, so all of it is asked for before any is used.
+            for block in cluster.blocks() {
+                for lane in set_bits(self.ladders(simd, &block)) {
+                    self.judge.expect(self.scene, block.ids[lane]);
+                }
+            }
+            for block in cluster.blocks() {
+                let (ladders, mut tags) = (self.ladders(simd, &block), *block.tags);
+                let too_small = if ladders == 0 { 0 } else { self.judge.choose_in_block(self.scene, &block, ladders, &mut tags) };
+                queue.visible -= too_small.count_ones() as usize;
+                self.fill_block(simd, queue, VisibleBlock { lanes: block.lanes & !too_small, tags: &tags, ..block });
+            }
+        });
+    }
+
+    /// The lanes that this view has to choose a level for.
+    #[inline(always)]
+    fn ladders<S: Simd>(&self, simd: S, block: &VisibleBlock<'_>) -> u16 {
+        let flags = u32x16::load_array_ref(simd, block.tags) & (Tag::LADDER | self.hiding_bit);
+        block.lanes & flags.simd_eq(Tag::LADDER).to_bitmask() as u16
     }
 
     #[inline(always)]
@@ -213,21 +231,11 @@ impl QueueFiller<'_> {
     fn take_detour(&self, queue: &mut RenderQueue, block: VisibleBlock<'_>, depths: &[f32; Boxes::LANES]) {
         for lane in set_bits(block.lanes) {
             let (slot, bounds) = (block.ids[lane], block.boxes.get(lane));
-            let Some(tag) = self.judge.choose(self.scene, Tag(block.tags[lane]), slot, bounds.center) else {
-                queue.visible -= 1;
-                continue;
-            };
-            match tag.only_step() {
-                Some(step) if self.steps.has_index(step) => queue.steps[step].push(tag.batch(), slot, depths[lane]),
-                Some(_) => {}
-                None => {
-                    for (number, batch) in self.scene.batches.chain(tag).filter(|(_, it)| self.steps.contains(it.step))
-                    {
-                        queue.steps[batch.step.index()].push(number, slot, depths[lane]);
-                        if batch.asked != Asked::Never {
-                            queue.requesters.push(RequestingPair { batch: number, slot, bounds });
-                        }
-                    }
+            let chain = self.scene.batches.chain(Tag(block.tags[lane]));
+            for (number, batch) in chain.filter(|(_, it)| self.steps.contains(it.step)) {
+                queue.steps[batch.step.index()].push(number, slot, depths[lane]);
+                if batch.asked != Asked::Never {
+                    queue.requesters.push(RequestingPair { batch: number, slot, bounds });
                 }
             }
         }

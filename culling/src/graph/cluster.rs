@@ -1,6 +1,6 @@
 //! The graph's leaves: up to 64 neighbouring items of one class.
 
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd, dispatch, prelude::*, u32x16};
 use prefetch_index::prefetch_index;
 
 use super::key::{Class, Grid, Key};
@@ -141,20 +141,31 @@ impl Cluster {
     #[inline]
     pub(super) fn put(&mut self, header: &mut Header, lane: usize, item: &Item) {
         self.set_bounds(lane, item.bounds);
-        (self.ids[lane], self.tags[lane], self.layers[lane]) = (item.id.0, item.tag, item.layers);
+        self.set_layers(header, lane, item.layers);
+        (self.ids[lane], self.tags[lane]) = (item.id.0, item.tag);
         header.occupied |= 1 << lane;
         header.stirred |= 1 << lane;
         header.show_through = header.show_through & !(1 << lane) | u64::from(item.shows_through) << lane;
-        header.common_layers = header.common_layers & item.layers;
+    }
+
+    #[inline]
+    pub(super) fn set_layers(&mut self, header: &mut Header, lane: usize, layers: Layers) {
+        (self.layers[lane], header.common_layers) = (layers, header.common_layers & layers);
     }
 
     /// The occupied lanes that are on one of `layers`.
     #[inline]
-    pub(super) fn lanes_on(&self, header: &Header, layers: Layers) -> u64 {
+    pub(super) fn lanes_on(&self, header: &Header, layers: Layers, simd: Level) -> u64 {
         if header.common_layers.intersects(layers) {
             return header.occupied;
         }
-        let lanes = self.layers.iter().rev().fold(0, |lanes, own| lanes << 1 | u64::from(own.intersects(layers)));
+        let lanes = dispatch!(simd, simd => {
+        let mut lanes = 0;
+        for (block, own) in bytemuck::cast_slice::<_, u32>(&self.layers).as_chunks().0.iter().enumerate() {
+        lanes |= (u32x16::load_array_ref(simd, own) & layers.0).simd_gt(0).to_bitmask() << (block * Boxes::LANES);
+        }
+        lanes
+        });
         lanes & header.occupied
     }
 

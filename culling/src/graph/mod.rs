@@ -160,7 +160,9 @@ impl SpatialGraph {
     /// Puts an item on other layers.
     pub fn set_layers(&mut self, id: ItemId, layers: Layers) -> Result<(), GraphError> {
         let at = self.locate(id)?;
-        self.store(at, &Item { layers, ..self.item_at(at) });
+        let cluster = at.cluster();
+        self.clusters[cluster.index()].set_layers(&mut self.headers[cluster.index()], at.lane(), layers);
+        self.tree.add_layers(cluster, layers);
         Ok(())
     }
 

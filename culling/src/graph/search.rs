@@ -75,7 +75,7 @@ impl Iterator for Search<'_> {
                 }
                 (_, Found::Child(Child::Cluster(id))) => {
                     let cluster = &self.graph.clusters[id.index()];
-                    let lanes = cluster.lanes_on(&self.graph.headers[id.index()], self.layers);
+                    let lanes = cluster.lanes_on(&self.graph.headers[id.index()], self.layers, self.graph.tree.simd);
                     for (block, ids) in cluster.ids.chunks(Boxes::LANES).enumerate() {
                         self.add(&cluster.boxes[block], block_lanes(lanes, block), |lane| {
                             Found::Item(ItemId(ids[lane]))

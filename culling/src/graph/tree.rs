@@ -237,6 +237,14 @@ impl Tree {
         }
     }
 
+    /// The same for layers alone, which looks at far less.
+    pub(super) fn add_layers(&mut self, cluster: ClusterId, layers: Layers) {
+        let Link { node, lane } = self.cluster_links[cluster.index()];
+        if self.node(node).layers[usize::from(lane)] & layers != layers {
+            self.grow(cluster, Extent { layers, ..self.extent(cluster) });
+        }
+    }
+
     /// Replaces a cluster's extent. Its ancestors are wrong until [`Self::refit`].
     pub(super) fn set_extent(&mut self, cluster: ClusterId, extent: Extent) {
         self.replace_extent(self.cluster_links[cluster.index()], extent);

@@ -100,7 +100,8 @@ impl SpatialGraph {
     pub fn cluster_bounds(&self, culler: &dyn Culler, layers: Layers) -> impl Iterator<Item = Aabb> {
         let mut candidates = Vec::new();
         self.for_each_cluster(culler, layers, |id, _| candidates.push(id));
-        candidates.retain(|id| self.clusters[id.index()].lanes_on(&self.headers[id.index()], layers) != 0);
+        candidates
+            .retain(|id| self.clusters[id.index()].lanes_on(&self.headers[id.index()], layers, self.tree.simd) != 0);
         candidates.into_iter().map(|cluster| self.tree.extent(cluster).bounds)
     }
 
@@ -148,7 +149,7 @@ impl SpatialGraph {
     #[inline]
     fn test_cluster(&self, id: ClusterId, open: OpenTests, culler: &dyn Culler, layers: Layers) -> u64 {
         let (cluster, header) = (&self.clusters[id.index()], &self.headers[id.index()]);
-        let lanes = cluster.lanes_on(header, layers);
+        let lanes = cluster.lanes_on(header, layers, self.tree.simd);
         let items = Items { blocks: &cluster.boxes, lanes, show_through: header.show_through };
         if open == OpenTests::NONE { lanes } else { lanes & culler.test_items(self.tree.simd, items, open) }
     }

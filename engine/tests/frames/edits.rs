@@ -178,3 +178,18 @@ fn only_moved_objects_are_uploaded() {
     stage.picture().assert_shows(0.0, 0.0, RED);
     assert_eq!(stage.process.stats().uploaded_bytes, 301 * 48);
 }
+
+#[test]
+fn moves_queued_in_bulk_pass_over_an_object_that_is_gone() {
+    let mut stage = Stage::new();
+    let panes = [RED, GREEN, BLUE].map(|color| stage.pane(unlit(color), at(0.0, 0.0, 20.0)));
+    let editor = stage.scene.editor().anchored_at(glam::DVec3::Y);
+    let row_at = |y: f32| panes.into_iter().zip([-2.0, 0.0, 2.0].map(|x| at(x, y, 0.0)));
+    editor.set_transforms(row_at(1.0)).unwrap();
+    stage.picture().assert_shows(0.0, 2.0, GREEN);
+
+    editor.set_transforms(row_at(-3.0)).and(stage.scene.remove(panes[1])).unwrap();
+    let picture = stage.picture();
+    assert_eq!(stage.process.stats().commit.refused, [SceneError::StaleHandle(HandleKind::Object)]);
+    [(-2.0, RED), (0.0, BLACK), (2.0, BLUE)].into_iter().for_each(|(x, color)| picture.assert_shows(x, -2.0, color));
+}

@@ -88,3 +88,32 @@ fn empty_sets_draw_nothing_and_bad_ones_are_refused() {
     assert!(matches!(scene.replace_mesh(cube, &crowded), Err(SceneError::Instances(_))));
     assert!(matches!(scene.remove_geometry(cube), Err(SceneError::InUse { .. })));
 }
+
+#[test]
+fn sets_of_one_mesh_share_pages_and_reuse_each_others_places() {
+    let (mut stage, mut rng) = (Stage::new(), Rng::with_seed(2));
+    let white = stage.material(unlit(WHITE));
+    // A set fills the start of a row of a grid.
+    let place = |column: usize, row: usize| Vec3::new(column as f32 - 3.5, row as f32 - 3.5, 0.0);
+    let mut rows: [Option<(GeometryHandle, ObjectHandle, usize)>; 8] = Default::default();
+    for round in 0..30 {
+        for row in [(); 3].map(|()| rng.usize(..8)) {
+            if let Some((set, object, _)) = rows[row].take() {
+                stage.scene.remove(object).and(stage.scene.remove_geometry(set)).unwrap();
+            }
+            let copies = Vec::from_iter((0..rng.usize(..=8)).map(|column| Placement::at(place(column, row))));
+            let set = stage.scene.add_instances(stage.square, &copies).unwrap();
+            rows[row] = Some((set, stage.place(set, white, Affine3A::IDENTITY), copies.len()));
+        }
+        if round % 7 == 0 {
+            stage.scene.replace_mesh(stage.square, &MeshData::rectangle(Vec2::splat(0.5))).unwrap();
+        }
+        let picture = stage.picture();
+        for (column, row) in (0..64).map(|cell| (cell % 8, cell / 8)) {
+            let (at, is_filled) = (place(column, row), rows[row].is_some_and(|(_, _, count)| column < count));
+            picture.assert_shows(at.x, at.y, if is_filled { WHITE } else { BLACK });
+        }
+        assert_eq!(stage.process.stats().runs, 2, "one for each pass");
+        assert!(stage.scene.memory().instances <= 3 * 64 * 28);
+    }
+}

@@ -143,3 +143,32 @@ fn the_final_pass_keeps_bright_light_until_exposure_and_tone_mapping() {
     picture.assert_shows(-2.0, 0.0, Vec4::new(0.9923, 0.7484, 0.6265, 1.0));
     picture.assert_shows(2.0, 0.0, Vec4::new(0.5, 0.3, 0.1, 1.0));
 }
+
+#[test]
+fn lists_that_workers_share_out_have_the_order_and_the_draws_of_short_ones() {
+    let blended = StandardMaterial { alpha: AlphaMode::Blend, ..unlit(RED) };
+    for (material, meshes) in [(unlit(RED), 1), (unlit(RED), 30), (blended, 1), (blended, 3)] {
+        let mut stage = Stage::on(Gpu::noop().unwrap());
+        scatter(&mut stage, 70_000, meshes, &[material]);
+        let [alone, shared] = [1, 5].map(|threads| {
+            pool(threads).install(|| stage.render());
+            Vec::from_iter(stage.process.drawn(&stage.scene).map(|drawn| (drawn.draw, drawn.object)))
+        });
+        assert!(alone == shared);
+
+        let runs = |objects: &[Object], key: fn(&Object) -> u32| {
+            objects.chunk_by(|a, b| (key(a), a.geometry) == (key(b), b.geometry)).count()
+        };
+        if material.alpha == AlphaMode::Blend {
+            // Handles are in the order of insertion, and thousands of depths are equal.
+            let (objects, handles) = (objects_of(&stage, "transparent"), stage.drawn_by("transparent"));
+            assert!(objects.iter().map(|object| !object.user_data).zip(handles).is_sorted());
+            assert_eq!(stage.draws_of("transparent"), runs(&objects, |_| 0));
+        } else {
+            let objects = objects_of(&stage, "depth-first");
+            assert!(objects.is_sorted_by_key(|object| object.user_data.ilog2()));
+            assert_eq!(stage.draws_of("depth-first"), runs(&objects, |object| object.user_data.ilog2()));
+            assert_eq!([stage.draws_of("opaque"), runs(&objects_of(&stage, "opaque"), |_| 0)], [meshes; 2]);
+        }
+    }
+}

@@ -1,10 +1,14 @@
 //! Many copies of one mesh, as one shape.
 
+use std::ops::Range;
+
 use glam::{Quat, Vec3, Vec4};
+use range_alloc::RangeAllocator;
 
 use super::page::Excerpt;
 use crate::error::check_range;
 use crate::gpu::{self, Destination, Load, Rows, Transfer};
+use crate::handle::grown_to;
 use crate::{Aabb, DrawRun, MeshError, Renderable, SceneError, Shape, VertexLayout};
 
 /// One copy of the mesh in an [instance set](crate::Scene::add_instances). It takes 28 bytes on the device.
@@ -56,47 +60,124 @@ const PLACEMENTS: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
     attributes: &wgpu::vertex_attr_array![14 => Float32x4, 15 => Uint32x3],
 };
 
-#[derive(Clone)]
-pub(crate) struct Placements {
-    buffer: wgpu::Buffer,
+/// Each new page is as large as all before it, up to so many copies, or as its first set.
+const PAGE_COPIES: u32 = 1 << 18;
+
+/// How far a set's copies reach.
+#[derive(Clone, Copy)]
+struct Spread {
     positions: Aabb,
     largest_scale: f32,
 }
 
-impl Placements {
-    /// Returns them with what fills their buffer.
-    pub(crate) fn stage(device: &wgpu::Device, all: &[Placement]) -> Result<(Self, Vec<Transfer>), SceneError> {
+/// A set that has been checked, packed and staged.
+pub(crate) struct StagedSet {
+    count: u32,
+    spread: Spread,
+    /// With their offsets in the set.
+    loads: Vec<Load<u64>>,
+}
+
+impl StagedSet {
+    pub(crate) fn new(device: &wgpu::Device, all: &[Placement]) -> Result<Self, SceneError> {
         let (bytes, limit) = ((all.len() * size_of::<Packed>()) as u64, device.limits().max_buffer_size);
         if bytes > limit.min(u32::MAX.into()) {
             return Err(MeshError::TooLarge { bytes, limit: limit.min(u32::MAX.into()) }.into());
         }
         let mut packed = Vec::with_capacity(all.len());
         all.iter().try_for_each(|placement| placement.pack().map(|it| packed.push(it)))?;
-        let buffer = gpu::buffer(device, "placements", bytes, wgpu::BufferUsages::VERTEX);
-        let loads = Load::stage(device, Rows::of_bytes(bytemuck::cast_slice(&packed))).into_iter();
-        let transfers =
-            loads.map(|load| load.addressed(|offset| Destination::Bytes { buffer: buffer.clone(), offset })).collect();
         let positions = Aabb::around(all.iter().map(|it| it.position)).unwrap_or(super::NO_BOUNDS);
-        Ok((Self { buffer, positions, largest_scale: all.iter().map(|it| it.scale).fold(0.0, f32::max) }, transfers))
+        Ok(Self {
+            count: all.len() as u32,
+            spread: Spread { positions, largest_scale: all.iter().map(|it| it.scale).fold(0.0, f32::max) },
+            loads: Load::stage(device, Rows::of_bytes(bytemuck::cast_slice(&packed))),
+        })
+    }
+}
+
+struct Page {
+    buffer: wgpu::Buffer,
+    free: RangeAllocator<u32>,
+}
+
+struct Set {
+    /// Its page and its place in that, unless it is empty.
+    copies: Option<(usize, Range<u32>)>,
+    spread: Spread,
+}
+
+/// All the sets of one mesh, each of which is a shape. They share buffers, so that little is bound between two.
+pub(crate) struct InstanceSets {
+    mesh: Excerpt,
+    pages: Vec<Option<Page>>,
+    sets: Vec<Set>,
+    free_shapes: Vec<Shape>,
+}
+
+impl InstanceSets {
+    pub(crate) fn new(mesh: Excerpt) -> Self {
+        Self { mesh, pages: Vec::new(), sets: Vec::new(), free_shapes: Vec::new() }
+    }
+
+    /// Takes out all sets, to be drawn with another mesh.
+    pub(crate) fn hand_over(&mut self, mesh: Excerpt) -> Self {
+        let (pages, sets) = (std::mem::take(&mut self.pages), std::mem::take(&mut self.sets));
+        Self { mesh, pages, sets, free_shapes: std::mem::take(&mut self.free_shapes) }
     }
 
     pub(crate) fn bytes(&self) -> u64 {
-        self.buffer.size()
+        self.pages.iter().flatten().map(|page| page.buffer.size()).sum()
+    }
+
+    /// Returns its shape, and the transfers that take it to its place.
+    pub(crate) fn add(&mut self, device: &wgpu::Device, staged: StagedSet) -> (Shape, Vec<Transfer>) {
+        let (StagedSet { count, spread, loads }, mut transfers) = (staged, Vec::new());
+        let copies = (count > 0).then(|| self.allocate(device, count));
+        if let Some((page, copies)) = &copies {
+            let (buffer, start) = (self.buffer(*page), u64::from(copies.start) * PLACEMENTS.array_stride);
+            let destination = |offset| Destination::Bytes { buffer: buffer.clone(), offset: start + offset };
+            transfers.extend(loads.into_iter().map(|load| load.addressed(destination)));
+        }
+        let shape = self.free_shapes.pop().unwrap_or(Shape(self.sets.len() as u32));
+        *grown_to(&mut self.sets, shape.0, || Set { copies: None, spread }) = Set { copies, spread };
+        (shape, transfers)
+    }
+
+    /// Its place can be used again at once: what fills that is recorded after the frames that have drawn it.
+    pub(crate) fn remove(&mut self, shape: Shape) {
+        if let Some((page, copies)) = self.sets[shape.0 as usize].copies.take() {
+            self.pages[page].take_if(|page| {
+                page.free.free_range(copies);
+                page.free.is_empty()
+            });
+        }
+        self.free_shapes.push(shape);
+    }
+
+    fn allocate(&mut self, device: &wgpu::Device, count: u32) -> (usize, Range<u32>) {
+        let mut pages = self.pages.iter_mut().enumerate();
+        if let Some(found) =
+            pages.find_map(|(index, page)| Some((index, page.as_mut()?.free.allocate_range(count).ok()?)))
+        {
+            return found;
+        }
+        let usual =
+            (self.bytes().min(device.limits().max_buffer_size) / PLACEMENTS.array_stride).min(PAGE_COPIES.into());
+        let room = count.max(usual as u32);
+        let buffer =
+            gpu::buffer(device, "placements", u64::from(room) * PLACEMENTS.array_stride, wgpu::BufferUsages::VERTEX);
+        let index = self.pages.iter().position(Option::is_none).unwrap_or(self.pages.len());
+        let page = grown_to(&mut self.pages, index as u32, || None)
+            .insert(Page { buffer, free: RangeAllocator::new(0..room) });
+        (index, page.free.allocate_range(count).expect("the page was made to fit"))
+    }
+
+    fn buffer(&self, page: usize) -> &wgpu::Buffer {
+        &self.pages[page].as_ref().expect("a set keeps its page").buffer
     }
 }
 
-pub(crate) struct InstanceSet {
-    pub(crate) mesh: Excerpt,
-    pub(crate) placements: Placements,
-}
-
-impl InstanceSet {
-    fn is_empty(&self) -> bool {
-        self.mesh.corners() == 0 || self.placements.bytes() == 0
-    }
-}
-
-impl Renderable for InstanceSet {
+impl Renderable for InstanceSets {
     fn changes_with_time(&self) -> bool {
         false
     }
@@ -108,23 +189,26 @@ impl Renderable for InstanceSet {
     }
 
     /// Whichever way a copy is turned.
-    fn bounds(&self, _: Shape) -> Aabb {
-        let (Placements { positions, largest_scale, .. }, mesh) = (&self.placements, self.mesh.bounds);
+    fn bounds(&self, shape: Shape) -> Aabb {
+        let (Spread { positions, largest_scale }, mesh) = (self.sets[shape.0 as usize].spread, self.mesh.bounds);
         let reach = (mesh.center.abs() + mesh.half_size).length() * largest_scale;
-        Aabb { half_size: (positions.half_size + reach).min(Vec3::splat(1e15)), ..*positions }
+        Aabb { half_size: (positions.half_size + reach).min(Vec3::splat(1e15)), ..positions }
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
-        if !self.is_empty() {
-            pass.set_vertex_buffer(1, self.placements.buffer.slice(..));
+        if self.mesh.corners() > 0 {
             self.mesh.bind(pass, 2);
         }
     }
 
     fn draw(&self, run: &mut DrawRun<'_, '_>) {
-        let count = (self.placements.bytes() / PLACEMENTS.array_stride) as u32;
-        for (_, instances) in run.draws().filter(|_| !self.is_empty()) {
-            run.for_each_object(instances, |pass| pass.draw_indexed(0..self.mesh.corners(), 0, 0..count));
+        let mut bound = None;
+        for (shape, instances) in run.draws().filter(|_| self.mesh.corners() > 0) {
+            let Some((page, copies)) = &self.sets[shape.0 as usize].copies else { continue };
+            if bound.replace(page) != Some(page) {
+                run.pass().set_vertex_buffer(1, self.buffer(*page).slice(..));
+            }
+            run.for_each_object(instances, |pass| pass.draw_indexed(0..self.mesh.corners(), 0, copies.clone()));
         }
     }
 }

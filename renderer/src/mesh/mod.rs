@@ -11,7 +11,7 @@ use glam::{Vec2, Vec3, Vec4};
 use half::f16;
 
 pub use instances::Placement;
-pub(crate) use instances::{InstanceSet, Placements};
+pub(crate) use instances::{InstanceSets, StagedSet};
 pub(crate) use page::MeshPage;
 pub(crate) use staged::StagedMesh;
 

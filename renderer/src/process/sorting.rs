@@ -129,8 +129,7 @@ impl Lists {
         let sort = |list: &mut List| {
             let (queues, method) = (views.culled[list.view].queues(), list.method);
             list.fill(tables, scene, is_timed, |sorted, visit, keys| {
-                let record_of = |slot| scene.objects.serial_and_user_data(slot);
-                sorted.sort(StepPairs::new(queues, visit.step), (&visit.order, method), keys, record_of);
+                sorted.sort(StepPairs::new(queues, visit.step), (&visit.order, method), keys, scene);
             });
         };
         let cost_of = |index: usize, list: &List| {

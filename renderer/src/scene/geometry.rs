@@ -76,6 +76,8 @@ pub(crate) struct Geometries {
     pub(super) renderables: Arena<kind::Renderable, Registered>,
     /// The renderables that hold meshes.
     pub(super) mesh_pages: Vec<RenderableHandle>,
+    /// By mesh.
+    pub(super) instance_sets: HashMap<u32, RenderableHandle>,
     pub(super) morphs: MorphPool,
     pub(super) morph_rows: HashMap<Source, Range<u32>>,
     /// How many have an occluder.
@@ -89,6 +91,7 @@ impl Geometries {
             bounds: Vec::new(),
             renderables: Arena::new(scene, u32::MAX),
             mesh_pages: Vec::new(),
+            instance_sets: HashMap::default(),
             morphs: MorphPool::new(device),
             morph_rows: HashMap::default(),
             occluders: 0,
@@ -207,13 +210,14 @@ impl Scene {
         match kind {
             Kind::Mesh(source) => self.retire(Retired::Mesh(source)),
             Kind::Custom(source) => self.geometries.renderables[source.renderable.index()].geometries -= 1,
-            Kind::Instances { source, .. } => _ = self.remove_renderable(source.renderable),
+            Kind::Instances { source, mesh } => self.geometries.free_set(source, mesh),
             Kind::Levels(_) => {}
         }
     }
 
     /// Tells objects, passes and the geometries that are made of it that a geometry's vertices are new.
     pub(super) fn note_new_vertices(&mut self, geometry: u32) {
+        self.geometries.renew_sets(geometry);
         let record = &self.geometries.arena[geometry];
         let mut previous = None;
         for &slot in record.users.slots() {
@@ -230,9 +234,8 @@ impl Scene {
         // Only a renderable of the game's own can give bad bounds, and none of those is asked.
         _ = self.refresh_bounds(self.geometries.arena.handle_in_use(geometry));
         for whole in wholes {
-            match &self.geometries.arena[whole].kind {
-                Kind::Levels(levels) => self.geometries.arena[whole].rig = self.geometries.rig_around(levels),
-                _ => self.renew_instances(whole),
+            if let Some(levels) = self.geometries.arena[whole].levels() {
+                self.geometries.arena[whole].rig = self.geometries.rig_around(levels);
             }
             self.note_new_vertices(whole);
         }

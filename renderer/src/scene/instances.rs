@@ -1,11 +1,10 @@
 //! A scene's instance sets.
 
 use super::Scene;
-use super::geometry::{Kind, Source};
+use super::geometry::{Geometries, Kind, Source};
 use super::streaming::{Errand, Pace};
-use crate::gpu::Transfer;
-use crate::mesh::{InstanceSet, Placements};
-use crate::{GeometryHandle, Placement, SceneError, Shape};
+use crate::mesh::{InstanceSets, StagedSet};
+use crate::{GeometryHandle, Placement, RenderableHandle, SceneError};
 
 impl Scene {
     /// Makes one geometry of many copies of a mesh, such as a patch of grass.
@@ -26,7 +25,7 @@ impl Scene {
     /// # Ok::<(), SceneError>(())
     /// ```
     pub fn add_instances(&mut self, mesh: GeometryHandle, copies: &[Placement]) -> Result<GeometryHandle, SceneError> {
-        let (staged, handle) = (Placements::stage(&self.device, copies)?, self.geometries.arena.reserve()?);
+        let (staged, handle) = (StagedSet::new(&self.device, copies)?, self.geometries.arena.reserve()?);
         self.add_staged_instances(handle, mesh, staged, Pace::NextFrame).map(|()| handle)
     }
 
@@ -35,30 +34,60 @@ impl Scene {
         &mut self,
         handle: GeometryHandle,
         mesh: GeometryHandle,
-        (placements, transfers): (Placements, Vec<Transfer>),
+        staged: StagedSet,
         pace: Pace,
     ) -> Result<(), SceneError> {
-        let made = self.instances_of(mesh, placements).and_then(|kind| Ok((self.geometries.measure(&kind)?, kind)));
-        let (bounds, kind) = made.inspect_err(|_| self.geometries.arena.slots.reservations.release(handle))?;
-        self.geometries.create(handle, kind, bounds, None);
+        let geometries = &mut self.geometries;
+        let renderable =
+            geometries.sets_for(mesh).inspect_err(|_| geometries.arena.slots.reservations.release(handle))?;
+        let (shape, transfers) = geometries.sets_mut(renderable).add(&self.device, staged);
+        geometries.renderables[renderable.index()].geometries += 1;
+        let (source, bounds) = (Source { renderable, shape }, geometries.renderable(renderable).bounds(shape));
+        geometries.create(handle, Kind::Instances { source, mesh: mesh.index() }, bounds, None);
         self.send(Errand::New(handle.into()), transfers, pace);
         Ok(())
     }
+}
 
-    fn instances_of(&mut self, mesh: GeometryHandle, placements: Placements) -> Result<Kind, SceneError> {
-        let source = self.geometries.mesh(mesh)?;
-        let excerpt = self.geometries.page(source.renderable).excerpt(source.shape)?;
-        let renderable = self.geometries.register(InstanceSet { mesh: excerpt, placements })?;
-        Ok(Kind::Instances { source: Source { renderable, shape: Shape(0) }, mesh: mesh.index() })
+impl Geometries {
+    /// The renderable that holds a mesh's sets.
+    fn sets_for(&mut self, mesh: GeometryHandle) -> Result<RenderableHandle, SceneError> {
+        let source = self.mesh(mesh)?;
+        if let Some(&sets) = self.instance_sets.get(&mesh.index()) {
+            return Ok(sets);
+        }
+        let sets = self.register(InstanceSets::new(self.page(source.renderable).excerpt(source.shape)?))?;
+        self.instance_sets.insert(mesh.index(), sets);
+        Ok(sets)
     }
 
-    /// Gives a set whose mesh has changed a new renderable, since the layout of one must not change.
-    pub(super) fn renew_instances(&mut self, geometry: u32) {
-        let Kind::Instances { source, mesh } = self.geometries.arena[geometry].kind else { return };
-        let placements = self.renderable::<InstanceSet>(source.renderable).map(|set| set.placements.clone());
-        let mesh = self.geometries.arena.handle_in_use(mesh);
-        let new = placements.and_then(|it| self.instances_of(mesh, it)).expect("the mesh was checked against its sets");
-        let old = std::mem::replace(&mut self.geometries.arena[geometry].kind, new);
-        self.release(old);
+    fn sets_mut(&mut self, sets: RenderableHandle) -> &mut InstanceSets {
+        self.renderables[sets.index()].get_mut().expect("a set is among those of its mesh")
+    }
+
+    pub(super) fn free_set(&mut self, Source { renderable, shape }: Source, mesh: u32) {
+        self.sets_mut(renderable).remove(shape);
+        self.renderables[renderable.index()].geometries -= 1;
+        if self.renderables.remove_unused(renderable, |sets| sets.geometries).is_ok() {
+            self.instance_sets.remove(&mesh);
+        }
+    }
+
+    /// Gives the sets of a mesh that has changed a new renderable, since the layout of one must not change.
+    pub(super) fn renew_sets(&mut self, mesh: u32) {
+        let Some(&old) = self.instance_sets.get(&mesh) else { return };
+        let source = self.source(mesh);
+        let excerpt =
+            self.page(source.renderable).excerpt(source.shape).expect("the mesh was checked against its sets");
+        let sets = self.sets_mut(old).hand_over(excerpt);
+        let count = self.renderables.remove_unused(old, |_| 0).expect("it was just used").geometries;
+        let new = self.register(sets).expect("there was room for the old one");
+        self.renderables[new.index()].geometries = count;
+        self.instance_sets.insert(mesh, new);
+        for whole in self.arena[mesh].wholes.clone() {
+            if let Kind::Instances { source, .. } = &mut self.arena[whole].kind {
+                source.renderable = new;
+            }
+        }
     }
 }

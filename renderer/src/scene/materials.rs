@@ -23,8 +23,8 @@ const _: () = assert!(size_of::<MaterialRow>() == 128);
 type Mappings = [[f32; 8]; Material::TEXTURES];
 
 fn mappings(textures: &textures::Slots) -> Mappings {
-    textures.map(|slot| {
-        let UvMapping { uses_second_uvs, transform } = slot.map(|binding| binding.mapping).unwrap_or_default();
+    textures.each_ref().map(|slot| {
+        let UvMapping { uses_second_uvs, transform } = slot.as_ref().map(|binding| binding.mapping).unwrap_or_default();
         let [a, b, c, d, x, y] = transform.to_cols_array();
         [a, b, c, d, x, y, uses_second_uvs.into(), 0.0]
     })
@@ -36,7 +36,24 @@ pub(super) struct MaterialRecord {
     own_effects: MetaEffectId,
     pub(super) bindings: BindingSetId,
     pub(super) users: Users,
-    textures: textures::Slots,
+    textures: KeptSlots,
+}
+
+/// Slots are large, and the materials that games have by the thousand often fill none.
+struct KeptSlots(Option<Box<textures::Slots>>);
+
+impl KeptSlots {
+    fn new(slots: &textures::Slots) -> Self {
+        Self(slots.iter().any(Option::is_some).then(|| Box::new(*slots)))
+    }
+}
+
+impl std::ops::Deref for KeptSlots {
+    type Target = textures::Slots;
+
+    fn deref(&self) -> &Self::Target {
+        self.0.as_deref().unwrap_or(&[None; Material::TEXTURES])
+    }
 }
 
 impl MaterialRecord {
@@ -114,15 +131,15 @@ impl Scene {
 
         let record = &mut self.materials.arena[index];
         let batched_as = (record.effects.id(), record.bindings);
-        if (record.own_effects, record.textures) != (material.effects.id(), material.textures) {
+        let has_new_textures = *record.textures != material.textures;
+        if has_new_textures || record.own_effects != material.effects.id() {
             (record.own_effects, record.effects) = (material.effects.id(), self.textures.effects_for(&material));
         }
-        let has_new_textures = record.textures != material.textures;
         if has_new_textures {
             self.materials.mappings.update(index, mappings(&material.textures));
             let bindings = self.textures.acquire(&self.device, index, &material.textures);
             self.textures.release(index, &record.textures, record.bindings);
-            (record.textures, record.bindings) = (material.textures, bindings);
+            (record.textures, record.bindings) = (KeptSlots::new(&material.textures), bindings);
         }
         for user in 0..if has_new_textures { record.users.slots().len() } else { 0 } {
             self.reconsider(self.materials.arena[index].users.slots()[user]);
@@ -167,7 +184,7 @@ impl Scene {
         let row =
             self.material_row(&material).inspect_err(|_| self.materials.arena.slots.reservations.release(handle))?;
         let (own_effects, effects, textures) =
-            (material.effects.id(), self.textures.effects_for(&material), material.textures);
+            (material.effects.id(), self.textures.effects_for(&material), KeptSlots::new(&material.textures));
         let bindings = self.textures.acquire(&self.device, handle.index(), &textures);
         self.materials.set_margin(handle.index(), &effects);
         self.materials.table.set(handle.index(), row);

@@ -1,7 +1,7 @@
 //! What a scene takes of the device's memory.
 
 use super::Scene;
-use crate::mesh::InstanceSet;
+use crate::mesh::InstanceSets;
 
 /// Bytes of a pool.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct MemoryReport {
     pub meshes: Usage,
     /// Textures, except those that the game owns. A page is given back with its last texture.
     pub textures: Usage,
-    /// Instance sets.
+    /// Instance sets. Those of a mesh share pages, each of which is given back with its last set.
     pub instances: u64,
     /// The tables of objects and materials. Their rows are reused, and they don't shrink.
     pub tables: u64,
@@ -46,11 +46,11 @@ impl Scene {
     pub fn memory(&self) -> MemoryReport {
         let geometries = &self.geometries;
         let pages = geometries.mesh_pages.iter().map(|&page| geometries.page(page).usage());
-        let sets = geometries.renderables.values().filter_map(|registered| registered.get::<InstanceSet>().ok());
+        let sets = geometries.renderables.values().filter_map(|registered| registered.get::<InstanceSets>().ok());
         MemoryReport {
             meshes: pages.chain([geometries.morphs.usage()]).sum(),
             textures: self.textures.pages.usage(),
-            instances: sets.map(|set| set.placements.bytes()).sum(),
+            instances: sets.map(InstanceSets::bytes).sum(),
             tables: super::commit::tables(&self.objects, &self.materials, &self.poses)
                 .map(wgpu::Buffer::size)
                 .iter()

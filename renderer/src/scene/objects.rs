@@ -86,8 +86,9 @@ pub(super) struct Record {
     among_material_users: UserIndex,
     /// Counts up with each insertion, and breaks ties of depth.
     serial: u64,
-    user_data: u64,
 }
+
+const _: () = assert!(size_of::<Record>() == 32);
 
 impl Record {
     pub(super) fn graph_tag(&self) -> u32 {
@@ -109,6 +110,8 @@ pub(crate) struct Objects {
     pub(super) values: Column<[Vec4; 2]>,
     pub(super) outlines: Vec<Outline>,
     pub(super) records: Vec<Record>,
+    /// As far as the last that is not 0.
+    user_data: Vec<u64>,
     /// The bits of the radius of each object that has levels of detail, as far as the last of those.
     pub(crate) radii: Vec<AtomicU32>,
     /// Empty until the origin is shifted.
@@ -126,6 +129,7 @@ impl Objects {
             values: Column::new(device, "object values", [Vec4::ONE, Vec4::ZERO]),
             outlines: Vec::new(),
             records: Vec::new(),
+            user_data: Vec::new(),
             radii: Vec::new(),
             unrounded: Vec::new(),
             insertions: 0,
@@ -148,10 +152,14 @@ impl Objects {
         self.radii.len()
     }
 
-    /// The serial is less for objects that were inserted earlier.
-    pub(crate) fn serial_and_user_data(&self, slot: u32) -> (u64, u64) {
-        let Record { serial, user_data, .. } = self.records[slot as usize];
-        (serial, user_data)
+    /// It is less for objects that were inserted earlier.
+    pub(crate) fn serial(&self, slot: u32) -> u64 {
+        self.records[slot as usize].serial
+    }
+
+    #[inline]
+    pub(crate) fn user_data(&self, slot: u32) -> u64 {
+        self.user_data.get(slot as usize).copied().unwrap_or(0)
     }
 }
 
@@ -192,7 +200,7 @@ impl Scene {
     /// An object as it is now.
     pub fn object(&self, object: ObjectHandle) -> Result<Object, SceneError> {
         let (objects, slot) = (&self.objects, self.objects.slots.check(object)?);
-        let Record { layers, visible, casting, user_data, .. } = objects.records[slot as usize];
+        let Record { layers, visible, casting, .. } = objects.records[slot as usize];
         Ok(Object {
             geometry: self.geometries.arena.handle_in_use(objects.outlines[slot as usize].geometry()),
             material: self.materials.arena.handle_in_use(objects.material(slot)),
@@ -204,7 +212,7 @@ impl Scene {
             visible,
             casting,
             receives_shadows: objects.materials.get(slot).receives_shadows(),
-            user_data,
+            user_data: objects.user_data(slot),
         })
     }
 
@@ -297,13 +305,15 @@ impl Scene {
             among_geometry_users: self.geometries.arena[geometry].users.add(slot),
             among_material_users: self.materials.arena[material].users.add(slot),
             serial: self.objects.insertions,
-            user_data: object.user_data,
         };
         let objects = &mut self.objects;
         objects.insertions += 1;
         objects.slots.occupy(handle);
         *grown_to(&mut objects.records, slot, || record) = record;
         *grown_to(&mut objects.outlines, slot, || outline) = outline;
+        if objects.user_data(slot) != object.user_data {
+            *grown_to(&mut objects.user_data, slot, || 0) = object.user_data;
+        }
         objects.transforms.set(slot, transform);
         objects.materials.set(slot, MaterialChoice::new(material, object.receives_shadows));
         objects.values.update(slot, [object.tint, object.parameters]);
@@ -332,10 +342,15 @@ impl Scene {
 
     pub(super) fn edit_record(&mut self, slot: u32, edit: impl FnOnce(&mut Record)) {
         let record = &mut self.objects.records[slot as usize];
+        let before = *record;
         edit(record);
         // One that is not yet in the graph enters it as its record then says.
-        _ = self.graph.set_layers(ItemId(slot), record.seen_on());
-        _ = self.graph.set_tag(ItemId(slot), record.graph_tag());
+        if record.seen_on() != before.seen_on() {
+            _ = self.graph.set_layers(ItemId(slot), record.seen_on());
+        }
+        if record.graph_tag() != before.graph_tag() {
+            _ = self.graph.set_tag(ItemId(slot), record.graph_tag());
+        }
         self.revisions.touch_objects([slot]);
     }
 

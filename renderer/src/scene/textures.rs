@@ -87,13 +87,13 @@ impl Textures {
 
     /// The layer of each of these checked slots.
     pub(super) fn layers(&self, slots: &Slots) -> [u16; Material::TEXTURES] {
-        slots.map(|slot| slot.map_or(0, |binding| self.arena[binding.texture.index()].place.layer))
+        std::array::from_fn(|slot| slots[slot].as_ref().map_or(0, |it| self.arena[it.texture.index()].place.layer))
     }
 
     /// Takes a material's reference to these checked textures and to their binding set.
     pub(super) fn acquire(&mut self, device: &wgpu::Device, material: u32, slots: &Slots) -> BindingSetId {
-        let key = slots.map(|slot| {
-            let TextureBinding { texture, sampler, .. } = slot?;
+        let key = slots.each_ref().map(|slot| {
+            let &TextureBinding { texture, sampler, .. } = slot.as_ref()?;
             let texture = &mut self.arena[texture.index()];
             *texture.materials.entry(material).or_default() += 1;
             Some((texture.place.page, sampler))

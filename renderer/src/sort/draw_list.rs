@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::exact::ExactSort;
 use super::grouping::{Classes, Group, Grouping};
 use super::{RadixSort, SortItem, SortOrder, float_key};
-use crate::Shape;
 use crate::queue::StepPairs;
+use crate::{Scene, Shape};
 
 /// A pipeline with its bindings and its renderable: all that is set between two draws.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -79,7 +79,7 @@ pub(crate) enum Method {
     Nothing,
     /// Grouped by batch and band. That depends on no pass, so those that visit one step share it.
     ByBatch,
-    /// Grouped by the pass's own keys, which makes far fewer draws, or has no use for bands.
+    /// Grouped by the pass's own keys, which makes fewer draws, or has no use for bands.
     ByKey,
     /// Object by object.
     Exact,
@@ -88,7 +88,7 @@ pub(crate) enum Method {
 impl Method {
     /// It must not depend on other passes, or leaving one out would change which of two equal depths wins.
     pub(crate) fn new(order: &SortOrder, keys: DrawKeys<'_>, has_color: bool) -> Self {
-        let keys_are_like_batches = keys.drawn_batches <= 2 * keys.keys.len();
+        let keys_are_like_batches = keys.drawn_batches < keys.keys.len() + keys.keys.len() / 8;
         match order {
             _ if keys.drawn_batches == 0 => Self::Nothing,
             SortOrder::ByEffect if keys_are_like_batches && has_color => Self::ByBatch,
@@ -119,23 +119,22 @@ pub(crate) struct DrawList {
 }
 
 impl DrawList {
-    /// Merges and sorts the workers' `pairs`. `record_of` gives a slot's serial, which orders
-    /// equals, and its user data.
+    /// Merges and sorts the workers' `pairs`.
     pub(crate) fn sort(
         &mut self,
         pairs: StepPairs<'_>,
         (order, method): (&SortOrder, Method),
         keys: DrawKeys<'_>,
-        record_of: impl Fn(u32) -> (u64, u64) + Sync,
+        Scene { objects, .. }: &Scene,
     ) {
         let Self { instances, draws, grouping, exact, order: draw_order } = self;
-        let (serial_of, sorted) = (&|slot| record_of(slot).0, (&mut *instances, &mut *draws));
+        let (serial_of, sorted) = (&|slot| objects.serial(slot), (&mut *instances, &mut *draws));
         match (order, method) {
             (_, Method::Nothing) => {}
             (SortOrder::ExactFrontToBack, _) => exact.sort(pairs, keys, |_, depth| float_key(depth), serial_of, sorted),
             (SortOrder::BackToFront, _) => exact.sort(pairs, keys, |_, depth| !float_key(depth), serial_of, sorted),
             (SortOrder::Custom(key), _) => {
-                let order_of = |slot, depth| key(SortItem { depth, user_data: record_of(slot).1 });
+                let order_of = |slot, depth| key(SortItem { depth, user_data: objects.user_data(slot) });
                 exact.sort(pairs, keys, order_of, serial_of, sorted);
             }
             (_, Method::ByBatch) => {

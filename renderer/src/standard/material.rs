@@ -129,21 +129,19 @@ impl From<StandardMaterial> for Material {
             AlphaMode::Blend => (Coverage::Blended, 0.0),
         };
         let lit = standard.shading == Shading::Lit;
-        let lit_maps = [
-            standard.metallic_roughness_map,
-            standard.normal_map,
-            standard.occlusion_map,
-            standard.emissive_map,
-            standard.refraction.and_then(|it| it.transmission_map),
-            standard.refraction.and_then(|it| it.thickness_map),
-        ];
-        let mut textures = <[_; Self::TEXTURES]>::default();
+        let mut textures = [None; Self::TEXTURES];
         textures[0] = standard.base_color_map;
-        textures[1..MAPS.len()].copy_from_slice(&lit_maps.map(|map| map.filter(|_| lit)));
+        if lit {
+            (textures[1], textures[2]) = (standard.metallic_roughness_map, standard.normal_map);
+            (textures[3], textures[4]) = (standard.occlusion_map, standard.emissive_map);
+            if let Some(refraction) = &standard.refraction {
+                (textures[5], textures[6]) = (refraction.transmission_map, refraction.thickness_map);
+            }
+        }
 
         let emissive = if lit { standard.emissive } else { Vec3::ZERO };
         let (absorption, refraction) =
-            standard.refraction.map_or((Vec3::ZERO, Vec4::Y * Refraction::default().index), |it| {
+            standard.refraction.as_ref().map_or((Vec3::ZERO, Vec4::Y * Refraction::default().index), |it| {
                 (
                     absorption(it.tint, it.tint_distance),
                     Vec4::new(it.transmission, it.index, it.thickness, it.is_round.into()),
@@ -189,7 +187,7 @@ fn shared_effects(
         let flags = MAPS.iter().zip(maps).map(|(&(_, flag), &on)| (flag, on)).chain(attributes);
         Needs { features: flags.filter_map(|(flag, on)| on.then_some(flag)).collect(), material_textures }
     };
-    let is_glass = lit && standard.refraction.is_some_and(|it| it.transmission != 0.0);
+    let is_glass = lit && standard.refraction.as_ref().is_some_and(|it| it.transmission != 0.0);
     let create = || {
         let own = own_module(Factors::FIELDS, &MAPS.map(|(name, _)| name), &Bindings::default());
         MetaEffect::from(SurfaceEffect {

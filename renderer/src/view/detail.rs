@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use glam::Vec3;
 use prefetch_index::prefetch_index;
-use renderq_culling::{Reach, Viewpoint};
+use renderq_culling::{Boxes, Reach, Viewpoint, VisibleBlock, set_bits};
 
 use super::Lens;
 use crate::Scene;
@@ -101,7 +101,7 @@ impl Judge {
         (scene.batches.has_ladders() || self.reach().is_some()).then_some(self.criteria)
     }
 
-    /// Asks for the memory that [`choose`](Self::choose) will read.
+    /// Asks for the memory that choosing will read.
     #[inline(always)]
     pub(crate) fn expect(&self, scene: &Scene, slot: u32) {
         prefetch_index(&scene.objects.radii, slot as usize);
@@ -109,25 +109,59 @@ impl Judge {
     }
 
     /// The batches that an object is drawn with, if it is large enough for any.
-    #[inline(always)]
     pub(crate) fn choose(&self, scene: &Scene, tag: Tag, slot: u32, center: Vec3) -> Option<Tag> {
         let Some(ladder) = scene.batches.ladder(tag) else { return Some(tag) };
-        let size = self.criteria.viewpoint.screen_size(center, scene.objects.radius(slot));
-        ladder.tags.get(usize::from(self.level(ladder, size, slot))).copied()
+        let level = self.level(ladder, self.sizes(center, scene.objects.radius(slot)), slot);
+        ladder.tags.get(level).copied()
     }
 
-    #[inline]
-    fn level(&self, ladder: &Ladder, size: f32, slot: u32) -> u8 {
-        let level_at = |size: f32| ladder.least_sizes.iter().map(|&least| u8::from(size < least)).sum::<u8>();
-        let Some(memory) = self.chosen.levels().get(slot as usize) else { return level_at(size) };
-        let (last, slack) = (memory.load(Ordering::Relaxed), 1.0 + self.criteria.detail.hysteresis);
+    /// The same for the `ladders` among a block's `tags`, which it replaces. Returns those that are too small.
+    #[inline(always)]
+    pub(crate) fn choose_in_block(
+        &self,
+        scene: &Scene,
+        block: &VisibleBlock<'_>,
+        ladders: u16,
+        tags: &mut [u32; Boxes::LANES],
+    ) -> u16 {
+        let (mut radii, mut sizes) = ([0.0; Boxes::LANES], [[0.0; Boxes::LANES]; 3]);
+        for lane in set_bits(ladders) {
+            radii[lane] = scene.objects.radius(block.ids[lane]);
+        }
+        // For all lanes, which makes it SIMD code.
+        for lane in 0..Boxes::LANES {
+            [sizes[0][lane], sizes[1][lane], sizes[2][lane]] = self.sizes(block.boxes.get(lane).center, radii[lane]);
+        }
+        let mut too_small = 0;
+        for lane in set_bits(ladders) {
+            let Some(ladder) = scene.batches.ladder(Tag(tags[lane])) else { continue };
+            let level = self.level(ladder, [sizes[0][lane], sizes[1][lane], sizes[2][lane]], block.ids[lane]);
+            tags[lane] = ladder.tags[level.min(ladder.tags.len() - 1)].0 | tags[lane] & Tag::CASTING;
+            too_small |= u16::from(level >= ladder.tags.len()) << lane;
+        }
+        too_small
+    }
+
+    /// An object's size on the screen, and the most and the least that it counts as if it has a level to keep.
+    #[inline(always)]
+    fn sizes(&self, center: Vec3, radius: f32) -> [f32; 3] {
+        let (size, slack) =
+            (self.criteria.viewpoint.screen_size(center, radius), 1.0 + self.criteria.detail.hysteresis);
+        [size, size * slack, size / slack]
+    }
+
+    #[inline(always)]
+    fn level(&self, ladder: &Ladder, [size, most, least]: [f32; 3], slot: u32) -> usize {
+        let level_at = |size: f32| ladder.least_sizes.iter().map(|&least| u32::from(size < least)).sum::<u32>() as u8;
+        let Some(memory) = self.chosen.levels().get(slot as usize) else { return level_at(size).into() };
+        let last = memory.load(Ordering::Relaxed);
         let level = match last {
             Chosen::NOT_YET => level_at(size),
-            _ => (last - 1).max(level_at(size * slack)).min(level_at(size / slack)),
+            _ => (last - 1).max(level_at(most)).min(level_at(least)),
         };
         if level + 1 != last {
             memory.store(level + 1, Ordering::Relaxed);
         }
-        level
+        level.into()
     }
 }

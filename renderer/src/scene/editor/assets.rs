@@ -5,7 +5,7 @@ use std::time::Duration;
 use crossbeam::channel::{Receiver, RecvTimeoutError};
 
 use super::SceneEditor;
-use crate::mesh::Placements;
+use crate::mesh::StagedSet;
 use crate::scene::streaming::Pace::Budgeted;
 use crate::*;
 
@@ -62,7 +62,7 @@ impl SceneEditor {
 
     /// Queues [`Scene::add_instances`].
     pub fn add_instances(&self, mesh: GeometryHandle, copies: &[Placement]) -> Result<GeometryHandle, SceneError> {
-        let (staged, handle) = (Placements::stage(&self.device, copies)?, self.geometries.reserve()?);
+        let (staged, handle) = (StagedSet::new(&self.device, copies)?, self.geometries.reserve()?);
         self.queue(move |scene| scene.add_staged_instances(handle, mesh, staged, Budgeted)).map(|()| handle)
     }
 

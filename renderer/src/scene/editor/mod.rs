@@ -34,6 +34,7 @@ enum Action {
     Insert(ObjectHandle, Object),
     Remove(ObjectHandle),
     Transform(ObjectHandle, Affine3A),
+    Transforms(Vec<ObjectHandle>, Vec<Affine3A>),
     Tint(ObjectHandle, Vec4),
     Parameters(ObjectHandle, Vec4),
     AddLight(LightHandle, Light),
@@ -53,6 +54,13 @@ impl Edit {
             }
             Action::Remove(object) => scene.remove(object),
             Action::Transform(object, transform) => scene.set_transform(object, placed(transform)),
+            Action::Transforms(objects, transforms) => {
+                let singly = objects.iter().zip(&transforms);
+                // The game cannot know what has been removed by now, and that must not hold up the rest.
+                scene.set_transforms(&objects, |index| placed(transforms[index])).or_else(|_| {
+                    singly.map(|(&object, &it)| scene.set_transform(object, placed(it))).fold(Ok(()), Result::and)
+                })
+            }
             Action::Tint(object, tint) => scene.set_tint(object, tint),
             Action::Parameters(object, parameters) => scene.set_parameters(object, parameters),
             Action::AddLight(handle, light) => scene.add_reserved_light(handle, lit(light)),
@@ -159,6 +167,13 @@ impl SceneEditor {
     /// Queues [`Scene::set_transform`].
     pub fn set_transform(&self, object: ObjectHandle, transform: Affine3A) -> Result<(), SceneError> {
         self.send(Action::Transform(object, transform))
+    }
+
+    /// Queues many moves as one edit, which is several times as fast. Objects that cannot be moved are passed
+    /// over, and the report has the cause for the first.
+    pub fn set_transforms(&self, moves: impl IntoIterator<Item = (ObjectHandle, Affine3A)>) -> Result<(), SceneError> {
+        let (objects, transforms) = moves.into_iter().unzip();
+        self.send(Action::Transforms(objects, transforms))
     }
 
     /// Queues [`Scene::set_tint`].
