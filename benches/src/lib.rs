@@ -1,9 +1,42 @@
 //! Builds and runs the programs that the benchmarks time.
 
+mod chart;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
+
+pub use chart::{Bar, chart};
+
+/// Where the programs come from.
+#[derive(clap::Args)]
+pub struct Programs {
+    /// Run `stress` and `stress-bevy` from this folder, on a machine that cannot build them
+    #[arg(long, value_name = "FOLDER")]
+    prebuilt: Option<PathBuf>,
+}
+
+impl Programs {
+    /// renderq's.
+    pub fn stress(&self) -> Result<PathBuf> {
+        self.get("..", "stress")
+    }
+
+    /// Bevy's.
+    pub fn stress_bevy(&self) -> Result<PathBuf> {
+        self.get("bevy", "stress-bevy")
+    }
+
+    fn get(&self, workspace: &str, program: &str) -> Result<PathBuf> {
+        self.prebuilt.as_ref().map_or_else(|| build(workspace, program), |folder| Ok(folder.join(program)))
+    }
+}
+
+/// The flags for a preset's name, or for flags.
+pub fn scene_flags(workload: &str) -> String {
+    format!("{} {workload}", if workload.starts_with('-') { "" } else { "--preset" })
+}
 
 /// Builds a program of the workspace that is at `workspace` from this crate, and returns its path.
 pub fn build(workspace: &str, program: &str) -> Result<PathBuf> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use renderq_benches::{build, median, run};
+use renderq_benches::{Bar, Programs, chart, median, run, scene_flags};
 use renderq_workloads::Timing;
 
 const BEVY_MODES: [&str; 3] = ["default", "gpu", "direct"];
@@ -22,6 +22,14 @@ struct Flags {
     /// Runs of each engine in each mode
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
+    /// With --whole-frame: the frames to warm up with, and then to time
+    #[arg(long, default_value_t = 5, requires = "whole_frame")]
+    frames: u32,
+    /// Also draw the ratios
+    #[arg(long, value_name = "FILE.svg")]
+    chart: Option<PathBuf>,
+    #[command(flatten)]
+    programs: Programs,
 }
 
 /// An engine in one mode, and what its runs gave.
@@ -55,8 +63,12 @@ fn best(modes: &[Contender], figure: impl Fn(&Timing) -> f64) -> Result<(f64, &'
 
 fn main() -> Result<()> {
     let flags = Flags::parse();
-    let (renderq, bevy) = (build("..", "stress")?, build("bevy", "stress-bevy")?);
-    let run = if flags.whole_frame { "--backend auto --warmup 5 --frames 5" } else { "--backend noop" };
+    let (renderq, bevy) = (flags.programs.stress()?, flags.programs.stress_bevy()?);
+    let run = if flags.whole_frame {
+        &format!("--backend auto --warmup {0} --frames {0}", flags.frames)
+    } else {
+        "--backend noop"
+    };
     let our_modes = [("default", ""), ("no depth-first", "--no-depth-first")];
     let our_modes = &our_modes[..1 + usize::from(flags.whole_frame)];
     // A few slow frames are better summed up by their median.
@@ -66,9 +78,9 @@ fn main() -> Result<()> {
         "| Workload | renderq, ms | Bevy, ms | Ratio | Peak MiB, renderq / Bevy | First frame ms, renderq / Bevy |"
     );
     println!("|---|---|---|---|---|---|");
-    let mut product = 1.0;
+    let mut bars = Vec::new();
     for workload in &flags.workloads {
-        let shared = format!("{run} {} {workload}", if workload.starts_with('-') { "" } else { "--preset" });
+        let shared = format!("{run} {}", scene_flags(workload));
         let ours =
             our_modes.iter().map(|(mode, flag)| Contender::new(&renderq, mode, &format!("{shared} --headless {flag}")));
         let theirs = BEVY_MODES.map(|mode| Contender::new(&bevy, mode, &format!("{shared} --mode {mode}")));
@@ -89,8 +101,10 @@ fn main() -> Result<()> {
         println!(
             "| `{workload}` | {our_ms:.2}{our_mode} | {their_ms:.2} ({their_mode}) | {ratio:.1}× | {memory} | {start} |"
         );
-        product *= ratio;
+        bars.push(Bar { name: workload.clone(), ours: our_ms, theirs: their_ms });
     }
-    println!("\nGeometric mean: {:.1}×", product.powf(1.0 / flags.workloads.len() as f64));
-    Ok(())
+    let product: f64 = bars.iter().map(|bar| bar.theirs / bar.ours).product();
+    println!("\nGeometric mean: {:.1}×", product.powf(1.0 / bars.len() as f64));
+    let title = format!("{} frame: times as fast as Bevy's best mode", if flags.whole_frame { "Whole" } else { "CPU" });
+    flags.chart.map_or(Ok(()), |path| Ok(std::fs::write(path, chart(&title, &bars)?)?))
 }

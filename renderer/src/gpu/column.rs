@@ -32,8 +32,7 @@ pub(crate) struct Upload<'a> {
     pub(crate) reallocated: bool,
 }
 
-/// The device's copy of `rows` is kept by `mirror`, which must be told of direct writes. They are
-/// separate fields so that the rows can be read during an upload.
+/// The device's copy of `rows` is kept by `mirror`, which must be told of direct writes.
 pub(crate) struct Column<T> {
     pub(crate) rows: Vec<T>,
     pub(crate) mirror: Mirror<T>,
@@ -104,7 +103,7 @@ pub(crate) struct Mirror<T> {
 }
 
 impl<T: Pod + Sync> Mirror<T> {
-    pub(crate) fn upload(&mut self, rows: &[T], upload: &mut Upload<'_>) {
+    fn upload(&mut self, rows: &[T], upload: &mut Upload<'_>) {
         self.resend_lost_rows();
         if size_of_val(rows) as u64 > self.buffer.size() {
             return self.reallocate(rows, upload);

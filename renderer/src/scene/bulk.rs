@@ -12,9 +12,7 @@ use crate::sort::RadixSort;
 use crate::{BulkError, ObjectHandle, SceneError};
 
 /// The transforms that are worth a task of their own.
-const TRANSFORMS_PER_TASK: usize = 4096;
-/// The same for handles to check.
-const HANDLES_PER_TASK: usize = 4096;
+const TRANSFORMS_PER_TASK: usize = 6144;
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -83,7 +81,7 @@ impl Scene {
     /// Returns whether they are in the order of their slots.
     fn check_all(&self, objects: &[ObjectHandle]) -> Result<bool, BulkError> {
         let check_part = |(part, handles): (usize, &[ObjectHandle])| {
-            let first = part * HANDLES_PER_TASK;
+            let first = part * TRANSFORMS_PER_TASK;
             let (mut before, mut is_sorted) = (objects[first.saturating_sub(1)].index(), true);
             for (index, &object) in (first..).zip(handles) {
                 let slot = self.objects.slots.check(object).map_err(|cause| BulkError { index, cause })?;
@@ -91,7 +89,7 @@ impl Scene {
             }
             Ok(is_sorted)
         };
-        let verdicts = objects.par_chunks(HANDLES_PER_TASK).enumerate().map(check_part);
+        let verdicts = objects.par_chunks(TRANSFORMS_PER_TASK).enumerate().map(check_part);
         verdicts.reduce(|| Ok(true), |first, second| Ok(first? & second?))
     }
 }

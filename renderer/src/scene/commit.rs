@@ -8,13 +8,14 @@ use renderq_culling::{BoundsSource, IdSet, Item, ItemId, SpatialGraph};
 use super::Scene;
 use super::geometry::Geometries;
 use super::materials::Materials;
-use super::objects::{Objects, Record};
-use super::places::{Places, Refitting};
+use super::objects::Objects;
+use super::places::Places;
 use super::poses::Poses;
 use crate::gpu::{self, Reader, Upload};
 
 /// The changed objects that are worth waking another thread for.
 const OBJECTS_PER_TASK: usize = 4096;
+const CHECKED: &str = "the scene checks handles and numbers when it is edited";
 
 /// What the graph and the device have yet to hear of.
 #[derive(Default)]
@@ -40,114 +41,111 @@ struct Arrivals {
     items: Vec<Item>,
 }
 
-impl Changes {
-    pub(super) fn forget(&mut self, slot: u32) {
-        self.arrived.remove(slot);
-        self.moved.remove(slot);
-    }
-
-    /// Lists the arrivals, and adds them and what has moved to the rows for the device.
-    fn sort_out(&mut self) {
-        self.arrivals.ids.clear();
-        for group in self.arrived.groups() {
-            self.arrivals.ids.extend(group.ids().map(ItemId));
-            self.new_rows.insert_group(group);
-            self.moved.remove_group(group);
-        }
-        self.changed_rows.insert_all(&self.moved);
-    }
-}
-
 impl Arrivals {
     /// Whether they are more like a world that is loaded than like churn.
     fn are_a_load(&self, graph: &SpatialGraph) -> bool {
-        self.ids.len() > graph.len().max(OBJECTS_PER_TASK)
+        self.items.len() > graph.len().max(OBJECTS_PER_TASK)
     }
 
-    fn refit(
-        &mut self,
-        graph: &mut SpatialGraph,
-        moved: &IdSet,
-        source: &Refitting<'_>,
-        item: impl Fn(ItemId) -> Item + Sync,
-    ) {
-        let (_span, are_a_load) = (tracing::info_span!("refit").entered(), self.are_a_load(graph));
-        self.ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(|&id| item(id)).collect_into_vec(&mut self.items);
-        let moved = graph.update_many(moved, source);
-        moved.and(graph.insert_many(&self.items)).expect("the scene checks handles and numbers when it is edited");
+    fn enter(&mut self, graph: &mut SpatialGraph) {
+        let (_span, are_a_load) = (tracing::info_span!("insert").entered(), self.are_a_load(graph));
+        graph.insert_many(&self.items).expect(CHECKED);
         if are_a_load {
             *self = Self::default();
         }
     }
 }
 
-fn item(id: ItemId, source: &Refitting<'_>, records: &[Record], shows_through: impl Fn(u32) -> bool) -> Item {
-    let (record, material) = (&records[id.0 as usize], source.places.materials[id.0 as usize].material());
-    let (bounds, shows_through) = (source.bounds(id), shows_through(material));
-    Item { id, bounds, layers: record.seen_on(), tag: record.graph_tag(), shows_through }
+impl Changes {
+    pub(super) fn forget(&mut self, slot: u32) {
+        self.arrived.remove(slot);
+        self.moved.remove(slot);
+    }
+}
+
+/// Side by side, if there is enough `work` for that to pay.
+fn both(work: usize, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    _ = if work > OBJECTS_PER_TASK { rayon::join(first, second) } else { (first(), second()) };
 }
 
 impl Scene {
     /// Refits what has changed, ahead of the frame.
     pub(super) fn refit_early(&mut self) {
-        let Self { objects, materials, geometries, poses, changes, graph, revisions, .. } = self;
-        changes.sort_out();
-        [&changes.arrived, &changes.moved].into_iter().for_each(|set| revisions.touch_set(set));
-        let source = Places::new(objects, materials, geometries, poses).refitting(&changes.flipped);
-        let shows_through = |it| materials.arena[it].shows_through(materials.are_surveyed);
-        changes.arrivals.refit(graph, &changes.moved, &source, |id| item(id, &source, &objects.records, shows_through));
-        self.finish_refit();
+        self.refit();
+        self.changes.arrivals.enter(&mut self.graph);
+        self.rebatch_flipped();
     }
 
-    /// Refits and uploads what changed, side by side.
+    /// Measures what has moved or arrived, and lists its rows for the device. Returns how many objects that is.
+    fn refit(&mut self) -> usize {
+        let _span = tracing::info_span!("refit").entered();
+        let Self { objects, materials, geometries, poses, changes, graph, revisions, .. } = self;
+        let Changes { arrived, moved, new_rows, changed_rows, flipped, arrivals, .. } = changes;
+        arrivals.ids.clear();
+        for group in arrived.groups() {
+            arrivals.ids.extend(group.ids().map(ItemId));
+            moved.remove_group(group);
+        }
+        let (source, count) =
+            (Places::new(objects, materials, geometries, poses).refitting(flipped), arrivals.ids.len() + moved.len());
+        let item = |&id: &ItemId| {
+            let (record, material) = (&objects.records[id.0 as usize], objects.material(id.0));
+            let (bounds, shows_through) = (source.bounds(id), materials.shows_through(material));
+            Item { id, bounds, layers: record.seen_on(), tag: record.graph_tag(), shows_through }
+        };
+        let measure = || {
+            arrivals.ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut arrivals.items);
+            graph.update_many(moved, &source).expect(CHECKED);
+        };
+        both(count, measure, || {
+            for (objects, rows) in [(&*arrived, new_rows), (&*moved, changed_rows)] {
+                revisions.touch_set(objects);
+                rows.insert_all(objects);
+            }
+        });
+        [arrived, moved].into_iter().for_each(IdSet::clear);
+        count
+    }
+
+    /// Refits what has changed, and then uploads it while the graph is put in order.
     pub(crate) fn synchronize(&mut self, upload: &mut Upload<'_>, motion_reader: Option<Reader>) {
         self.note_frame(upload.receipt.clone());
         self.streaming.outbox.send(upload);
-        let Self { objects, materials, geometries, changes, graph, lights, revisions, poses, .. } = self;
-        changes.sort_out();
-        poses.column.upload(upload);
-        let Changes { arrived, moved, new_rows, changed_rows, shifted, shift, flipped, arrivals } = changes;
+        let changed = self.refit();
+        let Self { objects, materials, changes, graph, lights, poses, .. } = self;
+        let Changes { new_rows, changed_rows, shifted, shift, arrivals, .. } = changes;
         // A load needs much memory for each half, so they take turns.
-        let is_shared = arrivals.ids.len() + moved.len() > OBJECTS_PER_TASK && !arrivals.are_a_load(graph);
-        let (transforms, outlines, radii) = (&objects.transforms.rows, &objects.outlines, &objects.radii);
-        let margins = &materials.margins;
-        let source =
-            Places { transforms, outlines, radii, materials: &objects.materials.rows, margins, geometries, poses }
-                .refitting(flipped);
-        let mut refit = || {
-            let shows_through = |it| materials.arena[it].shows_through(materials.are_surveyed);
-            arrivals.refit(graph, moved, &source, |id| item(id, &source, &objects.records, shows_through));
+        let shared_work = if arrivals.are_a_load(graph) { 0 } else { changed };
+        let arrange = || {
+            arrivals.enter(graph);
             graph.maintain();
         };
-        let mut upload_rows = || {
+        both(shared_work, arrange, || {
             lights.refit();
             let _span = tracing::info_span!("upload").entered();
-            [&*arrived, &*moved].into_iter().for_each(|set| revisions.touch_set(set));
-            let (mirror, previous) = (&mut objects.transforms.mirror, &mut objects.previous_transforms);
+            let (transforms, previous) = (&mut objects.transforms, &mut objects.previous_transforms);
             changed_rows.insert_all(shifted);
-            previous.catch_up(&mirror.buffer, changed_rows, motion_reader, upload);
-            previous.shift(&mirror.buffer, shifted, std::mem::take(shift), upload);
-            mirror.dirty.insert_all(changed_rows);
-            mirror.upload(transforms, upload);
-            previous.follow(&mirror.buffer, new_rows, upload);
-            [&mut *new_rows, changed_rows, shifted].into_iter().for_each(IdSet::clear);
-            objects.materials.mirror.upload(&objects.materials.rows, upload);
+            previous.catch_up(&transforms.mirror.buffer, changed_rows, motion_reader, upload);
+            previous.shift(&transforms.mirror.buffer, shifted, std::mem::take(shift), upload);
+            transforms.mirror.dirty.insert_all(changed_rows);
+            transforms.upload(upload);
+            previous.follow(&transforms.mirror.buffer, new_rows, upload);
+            [new_rows, changed_rows, shifted].into_iter().for_each(IdSet::clear);
+            objects.materials.upload(upload);
             objects.values.upload(upload);
+            poses.column.upload(upload);
             materials.mappings.upload(upload);
             materials.table.upload(upload);
-        };
-        _ = if is_shared { rayon::join(refit, upload_rows) } else { (refit(), upload_rows()) };
+        });
 
         if std::mem::take(&mut self.geometries.morphs.has_moved) || upload.reallocated {
             self.tables = bind_tables(&self.device, &self.objects, &self.materials, &self.poses, &self.geometries);
         }
-        self.finish_refit();
+        self.rebatch_flipped();
         self.revisions.commit();
     }
 
-    fn finish_refit(&mut self) {
-        self.changes.arrived.clear();
-        self.changes.moved.clear();
+    fn rebatch_flipped(&mut self) {
         let mut flipped = std::mem::take(self.changes.flipped.get_mut());
         // Workers found them in any order, and batch numbers must not depend on that.
         flipped.sort_unstable();

@@ -60,11 +60,6 @@ impl MaterialRecord {
     pub(super) fn textures(&self) -> impl Iterator<Item = TextureHandle> {
         self.textures.iter().flatten().map(|binding| binding.texture)
     }
-
-    #[inline]
-    pub(super) fn shows_through(&self, is_surveyed: bool) -> bool {
-        is_surveyed && self.effects.traits().shows_through
-    }
 }
 
 pub(crate) struct Materials {
@@ -89,6 +84,13 @@ impl Materials {
         }
     }
 
+    /// Until the materials are surveyed, none counts as showing through.
+    #[inline]
+    pub(super) fn shows_through(&self, material: u32) -> bool {
+        self.are_surveyed && self.arena[material].effects.traits().shows_through
+    }
+
+    #[inline]
     pub(super) fn margin(&self, material: u32) -> f32 {
         self.margins.get(material as usize).copied().unwrap_or(0.0)
     }

@@ -383,8 +383,7 @@ impl Scene {
         // One that is not yet in the graph enters it as its record then says.
         _ = self.graph.set_tag(ItemId(slot), self.objects.records[slot as usize].graph_tag());
         if self.materials.are_surveyed {
-            let material = &self.materials.arena[self.objects.material(slot)];
-            _ = self.graph.set_shows_through(ItemId(slot), material.shows_through(true));
+            _ = self.graph.set_shows_through(ItemId(slot), self.materials.shows_through(self.objects.material(slot)));
         }
         self.revisions.touch_objects([slot]);
     }

@@ -1,6 +1,6 @@
 //! Computes objects' bounds.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::Ordering;
 
 use glam::Affine3A;
 use parking_lot::Mutex;
@@ -11,27 +11,36 @@ use super::geometry::Geometries;
 use super::materials::Materials;
 use super::objects::Objects;
 use super::poses::Poses;
-use super::rows::{MaterialChoice, Outline, TransformRow, mirrors};
+use super::rows::{Outline, TransformRow, mirrors};
 use crate::gpu::prefetch_row;
 use crate::{Aabb, ObjectHandle, SceneError};
 
 /// What they are computed from.
 #[derive(Clone, Copy)]
 pub(super) struct Places<'a> {
-    pub(super) transforms: &'a [TransformRow],
-    pub(super) outlines: &'a [Outline],
-    pub(super) radii: &'a [AtomicU32],
-    pub(super) materials: &'a [MaterialChoice],
-    pub(super) margins: &'a [f32],
-    pub(super) geometries: &'a Geometries,
-    pub(super) poses: &'a Poses,
+    transforms: &'a [TransformRow],
+    outlines: &'a [Outline],
+    objects: &'a Objects,
+    materials: &'a Materials,
+    geometries: &'a Geometries,
+    poses: &'a Poses,
 }
 
 impl<'a> Places<'a> {
-    pub(super) fn new(objects: &'a Objects, all: &'a Materials, geometries: &'a Geometries, poses: &'a Poses) -> Self {
-        let Objects { transforms, outlines, radii, materials, .. } = objects;
-        let (transforms, materials) = (&transforms.rows, &materials.rows);
-        Self { transforms, outlines, radii, materials, margins: &all.margins, geometries, poses }
+    pub(super) fn new(
+        objects: &'a Objects,
+        materials: &'a Materials,
+        geometries: &'a Geometries,
+        poses: &'a Poses,
+    ) -> Self {
+        Self {
+            transforms: &objects.transforms.rows,
+            outlines: &objects.outlines,
+            objects,
+            materials,
+            geometries,
+            poses,
+        }
     }
 
     /// A source of bounds that notes each object that has begun or ceased to mirror.
@@ -50,13 +59,13 @@ impl<'a> Places<'a> {
         let matrix = self.transforms[slot as usize].unpack().matrix3;
         let scale = [0, 1, 2].map(|axis| matrix.col(axis).length_squared()).into_iter().fold(0.0, f32::max);
         let radius = self.geometries.bounds[geometry as usize].half_size.length() * scale.sqrt();
-        self.radii[slot as usize].store(radius.to_bits(), Ordering::Relaxed);
+        self.objects.radii[slot as usize].store(radius.to_bits(), Ordering::Relaxed);
     }
 
     #[inline(always)]
     fn in_world(&self, slot: u32, outline: Outline, transform: &Affine3A) -> Aabb {
         let mut bounds = self.in_own_space(slot, outline).transformed(transform);
-        if !self.margins.is_empty() {
+        if !self.materials.margins.is_empty() {
             bounds.half_size += self.margin(slot);
         }
         bounds
@@ -70,7 +79,7 @@ impl<'a> Places<'a> {
 
     #[inline(always)]
     pub(super) fn margin(&self, slot: u32) -> f32 {
-        self.margins.get(self.materials[slot as usize].material() as usize).copied().unwrap_or(0.0)
+        self.materials.margin(self.objects.material(slot))
     }
 
     #[inline(never)]
@@ -80,7 +89,7 @@ impl<'a> Places<'a> {
 }
 
 pub(super) struct Refitting<'a> {
-    pub(super) places: Places<'a>,
+    places: Places<'a>,
     flipped: &'a Mutex<Vec<u32>>,
 }
 
