@@ -314,7 +314,7 @@ pub enum FrameError {
 }
 
 /// The largest magnitude of a coordinate, scale or colour. Products of two stay finite.
-const LARGEST: f32 = 1e15;
+pub(crate) const LARGEST: f32 = 1e15;
 
 /// Whether all `values` are numbers that the renderer can compute with.
 #[inline]

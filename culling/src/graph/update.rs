@@ -27,6 +27,11 @@ pub trait BoundsSource: Sync {
     /// Hears that an item will be asked about soon. Their data is scattered in memory, so fetching it
     /// ahead is much faster.
     fn expect(&self, _id: ItemId) {}
+
+    /// What the bounds of an item take on average, in transformed boxes. Costly ones are shared out sooner.
+    fn cost(&self) -> usize {
+        1
+    }
 }
 
 impl<F: Fn(ItemId) -> Aabb + Sync> BoundsSource for F {
@@ -151,7 +156,7 @@ impl SpatialGraph {
         share_out(
             Part::whole(&mut self.clusters),
             Part::whole(refreshed),
-            ITEMS_PER_TASK * order.len() / items.max(1),
+            ITEMS_PER_TASK * order.len() / (items * source.cost()).max(1),
             &|k| order[k].index(),
             &|clusters, refreshed| dispatch!(simd, simd => pull.share(simd, clusters, refreshed)),
         );

@@ -7,39 +7,46 @@ use smallvec::SmallVec;
 
 use super::{NodeHandle, Round};
 use crate::ObjectHandle;
-use crate::glam::Affine3A;
+use crate::glam::{Affine3A, Vec3A};
 
 /// A transform that any thread can set. Relaxed atomics are plain loads and stores, and they let threads
 /// share out a list of nodes that is in no order.
+///
+/// Its columns are padded as they are in registers. Packing them stalls on the stack.
 #[derive(Default)]
-pub(super) struct SharedTransform([AtomicU64; 6]);
+#[repr(align(64))] // It fills one cache line.
+pub(super) struct SharedTransform([[AtomicU64; 2]; 4]);
 
 impl SharedTransform {
     #[inline]
     pub(super) fn get(&self) -> Affine3A {
-        Affine3A::from_cols_array(&bytemuck::cast(self.0.each_ref().map(|pair| pair.load(Ordering::Relaxed))))
+        let column = |index: usize| {
+            let [low, high] = &self.0[index];
+            Vec3A::from_vec4(bytemuck::cast([low.load(Ordering::Relaxed), high.load(Ordering::Relaxed)]))
+        };
+        Affine3A::from_cols(column(0), column(1), column(2), column(3))
     }
 
     #[inline]
-    pub(super) fn set(&self, transform: Affine3A) {
-        let pairs: [u64; 6] = bytemuck::cast(transform.to_cols_array());
-        self.0.iter().zip(pairs).for_each(|(old, new)| old.store(new, Ordering::Relaxed));
+    pub(super) fn set(&self, Affine3A { matrix3, translation }: Affine3A) {
+        for ([low, high], column) in self.0.iter().zip([matrix3.x_axis, matrix3.y_axis, matrix3.z_axis, translation]) {
+            let halves: [u64; 2] = bytemuck::cast(column);
+            low.store(halves[0], Ordering::Relaxed);
+            high.store(halves[1], Ordering::Relaxed);
+        }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Entry {
-    pub(super) local: SharedTransform,
     pub(super) world: Affine3A,
-    pub(super) node: NodeHandle,
-    /// A row of the level above, and its own place among that one's children.
-    pub(super) parent: u32,
-    pub(super) among_siblings: u32,
     /// Rows of the level below.
     pub(super) children: SmallVec<[u32; 4]>,
     pub(super) objects: SmallVec<[ObjectHandle; 1]>,
     /// The last round that changed `world`.
     pub(super) moved_in: Round,
+    /// A row of the level above.
+    pub(super) parent: u32,
     pub(super) is_visible: bool,
     /// Whether its ancestors are visible too.
     pub(super) is_shown: bool,
@@ -48,19 +55,22 @@ pub(super) struct Entry {
     pub(super) is_watched: bool,
     /// Whether something that it carries has yet to hear of it.
     pub(super) is_fresh: bool,
+    /// Its place among its parent's children.
+    pub(super) among_siblings: u32,
+    pub(super) node: NodeHandle,
 }
 
 impl Entry {
-    pub(super) fn new(node: NodeHandle, local: Affine3A, world: Affine3A) -> Self {
-        let entry = Self { node, world, is_visible: true, is_shown: true, ..Self::default() };
-        entry.local.set(local);
-        entry
+    pub(super) fn new(node: NodeHandle, world: Affine3A) -> Self {
+        Self { node, world, is_visible: true, is_shown: true, ..Self::default() }
     }
 }
 
 #[derive(Default)]
 pub(super) struct Level {
     pub(super) entries: Vec<Entry>,
+    /// Apart from the entries, since setting one needs nothing else.
+    pub(super) locals: Vec<SharedTransform>,
     pub(super) marks: Marks,
     /// Of each entry's world and local positions. Empty until the origin is shifted.
     pub(super) unrounded: Vec<[crate::Unrounded; 2]>,
@@ -68,21 +78,23 @@ pub(super) struct Level {
 }
 
 impl Level {
-    pub(super) fn insert(&mut self, entry: Entry) -> u32 {
+    pub(super) fn insert(&mut self, entry: Entry, local: Affine3A) -> u32 {
         let row = self.free.pop().unwrap_or_else(|| {
             self.entries.push(Entry::default());
+            self.locals.push(SharedTransform::default());
             self.marks.rows.push(false.into());
             self.marks.blocks.resize_with(self.entries.len().div_ceil(BLOCK), Default::default);
             self.entries.len() as u32 - 1
         });
         self.entries[row as usize] = entry;
+        self.locals[row as usize].set(local);
         row
     }
 
-    pub(super) fn take(&mut self, row: u32) -> Entry {
+    pub(super) fn take(&mut self, row: u32) -> (Entry, Affine3A) {
         *self.marks.rows[row as usize].get_mut() = false;
         self.free.push(row);
-        std::mem::take(&mut self.entries[row as usize])
+        (std::mem::take(&mut self.entries[row as usize]), self.locals[row as usize].get())
     }
 }
 

@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use slotmap::SlotMap;
 
-use crate::glam::Affine3A;
+use crate::glam::{Affine3A, Vec3A};
 use crate::{Layers, LightHandle, ObjectHandle, Scene, SceneError, WorldError};
-use level::{Depths, Entry, Level};
+use level::{Depths, Entry, Level, SharedTransform};
 
 /// The nodes that are worth waking another thread for.
 const NODES_PER_TASK: usize = 1024;
@@ -77,7 +77,13 @@ pub struct Hierarchy {
 
 #[inline]
 fn finite(transform: Affine3A) -> Result<Affine3A, WorldError> {
-    if transform.is_finite() { Ok(transform) } else { Err(SceneError::OutOfRange("transform").into()) }
+    // Zero times a number is zero, and times anything else is not a number.
+    let Affine3A { matrix3: m, translation } = transform;
+    if (m.x_axis * 0.0 + m.y_axis * 0.0 + m.z_axis * 0.0 + translation * 0.0) == Vec3A::ZERO {
+        Ok(transform)
+    } else {
+        Err(SceneError::OutOfRange("transform").into())
+    }
 }
 
 impl Hierarchy {
@@ -101,13 +107,13 @@ impl Hierarchy {
         let (parent, local) = (parent.map(|parent| self.place(parent)).transpose()?, finite(transform)?);
         let world = parent.map_or(local, |parent| self.entry(parent).world * local);
         let node = self.places.insert(Place { depth: 0, row: 0 });
-        self.link(parent, Entry::new(node, local, world));
+        self.link(parent, Entry::new(node, world), local);
         Ok(node)
     }
 
     /// Removes a node and all below it, and takes what they carry out of `scene`.
     pub fn remove(&mut self, scene: &mut Scene, node: NodeHandle) -> Result<(), WorldError> {
-        for (_, entry) in self.unlink(self.place(node)?) {
+        for (_, entry, _) in self.unlink(self.place(node)?) {
             // The game may have removed them itself.
             entry.objects.iter().for_each(|&object| _ = scene.remove(object));
             let lamps = entry.has_lamps.then(|| self.lamps.remove(&entry.node)).flatten();
@@ -136,15 +142,15 @@ impl Hierarchy {
         if ancestors.take_while(|above| above.depth >= place.depth).any(|above| self.entry(above).node == node) {
             return Err(WorldError::Cycle);
         }
-        for (own_parent, entry) in self.unlink(place) {
-            self.link(own_parent.map(|node| self.places[node]).or(parent), entry);
+        for (own_parent, entry, local) in self.unlink(place) {
+            self.link(own_parent.map(|node| self.places[node]).or(parent), entry, local);
         }
         Ok(())
     }
 
     /// From a node's own space to its parent's.
     pub fn transform(&self, node: NodeHandle) -> Result<Affine3A, WorldError> {
-        self.place(node).map(|place| self.entry(place).local.get())
+        self.place(node).map(|place| self.local(place).get())
     }
 
     /// From its own space to the world, as last propagated.
@@ -186,7 +192,7 @@ impl Hierarchy {
     #[inline]
     pub(crate) fn store_transform(&self, node: NodeHandle, transform: Affine3A) -> Result<(), WorldError> {
         let local = finite(transform)?;
-        self.mark(node).map(|place| self.entry(place).local.set(local))
+        self.mark(node).map(|place| self.local(place).set(local))
     }
 
     /// Has a node's removal noted.
@@ -247,6 +253,11 @@ impl Hierarchy {
         &self.levels[place.depth].entries[place.row as usize]
     }
 
+    #[inline]
+    fn local(&self, place: Place) -> &SharedTransform {
+        &self.levels[place.depth].locals[place.row as usize]
+    }
+
     fn entry_mut(&mut self, place: Place) -> &mut Entry {
         &mut self.levels[place.depth].entries[place.row as usize]
     }
@@ -269,10 +280,10 @@ impl Hierarchy {
     }
 
     /// Stores an entry without children below `parent`.
-    fn link(&mut self, parent: Option<Place>, entry: Entry) {
+    fn link(&mut self, parent: Option<Place>, entry: Entry, local: Affine3A) {
         let (depth, node) = (parent.map_or(0, |parent| parent.depth + 1), entry.node);
         self.levels.resize_with(self.levels.len().max(depth + 1), Level::default);
-        let place = Place { depth, row: self.levels[depth].insert(entry) };
+        let place = Place { depth, row: self.levels[depth].insert(entry, local) };
         self.places[node] = place;
         if let Some(parent) = parent {
             let siblings = &mut self.entry_mut(parent).children;
@@ -284,8 +295,8 @@ impl Hierarchy {
         self.edit(node).expect("it was just stored").is_fresh = true;
     }
 
-    /// Takes out a subtree, parents first. Each entry comes with its parent within the subtree.
-    fn unlink(&mut self, top: Place) -> Vec<(Option<NodeHandle>, Entry)> {
+    /// Takes out a subtree, parents first. Each entry comes with its parent within the subtree, and its transform.
+    fn unlink(&mut self, top: Place) -> Vec<(Option<NodeHandle>, Entry, Affine3A)> {
         if let Some(parent) = self.parent_of(top) {
             let among_siblings = self.entry(top).among_siblings;
             let siblings = &mut self.entry_mut(parent).children;
@@ -296,10 +307,10 @@ impl Hierarchy {
         }
         let (mut taken, mut waiting) = (Vec::new(), vec![(None, top)]);
         while let Some((parent, Place { depth, row })) = waiting.pop() {
-            let mut entry = self.levels[depth].take(row);
+            let (mut entry, local) = self.levels[depth].take(row);
             let node = entry.node;
             waiting.extend(entry.children.drain(..).rev().map(|row| (Some(node), Place { depth: depth + 1, row })));
-            taken.push((parent, entry));
+            taken.push((parent, entry, local));
         }
         taken
     }

@@ -29,8 +29,7 @@ enum News {
 
 impl Entry {
     #[inline]
-    fn update(&mut self, parent: Option<&Self>, below: Option<&Marks>, round: Round) -> News {
-        let local = self.local.get();
+    fn update(&mut self, local: Affine3A, parent: Option<&Self>, below: Option<&Marks>, round: Round) -> News {
         let world = parent.map_or(local, |parent| parent.world * local);
         let is_shown = self.is_visible && parent.is_none_or(|parent| parent.is_shown);
         let is_switched = is_shown != self.is_shown;
@@ -81,12 +80,12 @@ impl Hierarchy {
             translation: unrounded.shift(it.translation.into(), offset).into(),
             ..it
         };
-        for (depth, Level { entries, unrounded, .. }) in self.levels.iter_mut().enumerate() {
+        for (depth, Level { entries, locals, unrounded, .. }) in self.levels.iter_mut().enumerate() {
             unrounded.resize(entries.len(), Default::default());
-            for (entry, [world, local]) in entries.iter_mut().zip(unrounded) {
+            for ((entry, own), [world, local]) in entries.iter_mut().zip(locals).zip(unrounded) {
                 entry.world = shifted(entry.world, world);
                 if depth == 0 {
-                    entry.local.set(shifted(entry.local.get(), local));
+                    own.set(shifted(own.get(), local));
                 }
             }
         }
@@ -129,8 +128,9 @@ impl Hierarchy {
             news,
             NODES_PER_TASK,
             |k| rows[k] as usize,
-            |_, entry, news| {
-                *news = entry.update(above.map(|above| &above.entries[entry.parent as usize]), below, round);
+            |k, entry, news| {
+                let parent = above.map(|above| &above.entries[entry.parent as usize]);
+                *news = entry.update(level.locals[rows[k] as usize].get(), parent, below, round);
             },
         );
     }

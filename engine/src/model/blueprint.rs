@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::ClipData;
-use crate::glam::{Affine3A, Quat, Vec3};
+use crate::glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use crate::{Light, Projection, WorldError};
 
 #[derive(Default)]
@@ -67,8 +67,9 @@ impl Values {
 
     #[inline]
     pub(super) fn transform(&self, all: &[f32]) -> Affine3A {
-        let [scale, translation] = [self.scale(), self.translation()].map(|place| Vec3::from_slice(&all[place]));
-        Affine3A::from_scale_rotation_translation(scale, Quat::from_slice(&all[self.rotation()]), translation)
+        let (turned, scale) = (Mat3A::from_quat(Quat::from_slice(&all[self.rotation()])), &all[self.scale()]);
+        let translation = Vec3A::from_slice(&all[self.translation()]);
+        Affine3A::from_cols(turned.x_axis * scale[0], turned.y_axis * scale[1], turned.z_axis * scale[2], translation)
     }
 }
 

@@ -86,8 +86,11 @@ impl Scene {
             arrivals.ids.extend(group.ids().map(ItemId));
             moved.remove_group(group);
         }
-        let (source, count) =
-            (Places::new(objects, materials, geometries, poses).refitting(flipped), arrivals.ids.len() + moved.len());
+        let (moved_count, mut source) =
+            (moved.len(), Places::new(objects, materials, geometries, poses).refitting(flipped));
+        // So far those rows are mostly joints, each of which moves a box.
+        source.cost += changed_rows.len() / moved_count.max(1);
+        let count = arrivals.ids.len() + moved_count;
         let item = |&id: &ItemId| {
             let (record, material) = (&objects.records[id.0 as usize], objects.material(id.0));
             let (bounds, shows_through) = (source.bounds(id), materials.shows_through(material));

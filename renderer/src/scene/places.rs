@@ -45,7 +45,7 @@ impl<'a> Places<'a> {
 
     /// A source of bounds that notes each object that has begun or ceased to mirror.
     pub(super) fn refitting(self, flipped: &'a Mutex<Vec<u32>>) -> Refitting<'a> {
-        Refitting { places: self, flipped }
+        Refitting { places: self, flipped, cost: 1 }
     }
 
     #[inline(always)]
@@ -91,6 +91,7 @@ impl<'a> Places<'a> {
 pub(super) struct Refitting<'a> {
     places: Places<'a>,
     flipped: &'a Mutex<Vec<u32>>,
+    pub(super) cost: usize,
 }
 
 impl BoundsSource for Refitting<'_> {
@@ -105,6 +106,10 @@ impl BoundsSource for Refitting<'_> {
             self.places.note_radius(slot, outline.geometry());
         }
         self.places.in_world(slot, outline, &transform)
+    }
+
+    fn cost(&self) -> usize {
+        self.cost
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use renderq_culling::for_each_selected;
 
 use super::Scene;
-use super::rows::TransformRow;
+use super::rows::{TransformRow, is_in_range};
 use crate::error::in_range;
 use crate::gpu::Column;
 use crate::handle::{Arena, SceneId, kind};
@@ -31,7 +31,7 @@ impl Pose {
     }
 
     fn is_in_range(&self) -> bool {
-        in_range(&self.weights) && self.joints.iter().all(|&joint| TransformRow::new(joint).is_ok())
+        in_range(&self.weights) && self.joints.iter().fold(true, |all, joint| all & is_in_range(joint))
     }
 
     fn write(&self, table: &mut [TransformRow]) {
