@@ -103,7 +103,9 @@ impl IdSet {
 
     /// Adds the members of another set.
     pub fn insert_all(&mut self, other: &Self) {
-        self.grow(other.pages.len());
+        if other.pages.len() > self.pages.len() {
+            self.grow(other.pages.len());
+        }
         let theirs = other.pages.iter().zip(&other.in_use);
         for ((page, in_use), (their_page, &their_words)) in self.pages.iter_mut().zip(&mut self.in_use).zip(theirs) {
             if their_words != 0 {
@@ -157,7 +159,7 @@ impl IdSet {
 
     #[cold]
     fn grow(&mut self, pages: usize) {
-        self.pages.resize(pages.max(self.pages.len()), [0; BITS]);
+        self.pages.resize(pages, [0; BITS]);
         self.in_use.resize(self.pages.len(), 0);
     }
 }

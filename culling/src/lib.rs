@@ -41,4 +41,4 @@ pub use id_set::{IdGroup, IdSet};
 pub use item::{Item, ItemId, Layers};
 pub use occlusion::{Occluder, OccluderError, Occlusion};
 pub use ray::Ray;
-pub use selected::for_each_selected;
+pub use selected::{LOOK_AHEAD, for_each_selected};

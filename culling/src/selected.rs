@@ -4,8 +4,8 @@ use std::ops::{Index, IndexMut};
 
 use prefetch_index::prefetch_index;
 
-/// How many picks ahead memory is asked for.
-const LOOK_AHEAD: usize = 16;
+/// How many steps ahead a loop over scattered rows should ask for their memory.
+pub const LOOK_AHEAD: usize = 24;
 
 /// Calls `visit(k, &mut items[index_of(k)], &mut results[k])` for each `k` in `results`, in
 /// parallel once there are more than `grain`. Calls for one item happen in the order of `k`.
@@ -23,7 +23,9 @@ pub fn for_each_selected<T: Send, R: Send>(
     let visit_part = |mut items: Part<'_, T>, results: Part<'_, R>| {
         let last = results.end() - 1;
         for (k, result) in (results.start..).zip(results.elements) {
-            prefetch_index(&*items.elements, index_of(last.min(k + LOOK_AHEAD)) - items.start);
+            // An item may reach into the cache line where the next begins.
+            let later = index_of(last.min(k + LOOK_AHEAD)) - items.start;
+            [later, later + 1].into_iter().for_each(|index| prefetch_index(&*items.elements, index));
             visit(k, &mut items[index_of(k)], result);
         }
     };

@@ -236,3 +236,15 @@ fn replaced_meshes_and_effects_leak_nothing() {
         process.render(scene, &[view]).unwrap();
     });
 }
+
+#[test]
+fn the_memory_that_staged_many_small_meshes_is_given_back() {
+    let (_turn, gpu) = (TURN.lock(), Gpu::noop().unwrap());
+    let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
+    let views = [View::new(Camera::default(), Target::offscreen(&gpu.device, 64, 64).unwrap())];
+    let (before, ball) = (LIVE_BYTES.load(Ordering::Relaxed), MeshData::sphere(1.0, 24));
+    (0..2000).for_each(|_| _ = scene.add_mesh(&ball).unwrap());
+    (0..300).for_each(|_| _ = process.render(&mut scene, &views).unwrap());
+    let (grown, meshes) = ((LIVE_BYTES.load(Ordering::Relaxed) - before) as u64, scene.memory().meshes);
+    assert!(meshes.used > 32 << 20 && grown < meshes.reserved + (8 << 20), "{grown} bytes for {meshes:?}");
+}

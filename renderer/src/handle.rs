@@ -180,6 +180,12 @@ impl<K: Kind> Slots<K> {
         }
     }
 
+    /// Asks for the memory that checking a handle will read.
+    #[inline]
+    pub(crate) fn expect(&self, handle: Handle<K>) {
+        prefetch_index::prefetch_index(&self.generations, handle.index as usize);
+    }
+
     /// The live handle with this index.
     #[inline]
     pub(crate) fn handle_at(&self, index: u32) -> Option<Handle<K>> {

@@ -29,6 +29,7 @@ fn stages(&Stages { edit, commit, cull, sort, record, .. }: &Stages) -> [f64; 5]
 fn main() -> Result<()> {
     let flags = Flags::parse();
     let threads = flags.threads.map_or(std::thread::available_parallelism()?.get(), usize::from);
+    anyhow::ensure!(threads > 1, "this machine has one core: give --threads");
     let stress = flags.programs.stress()?;
     println!(
         "| Workload | 1 thread, ms | {threads}, ms | Gain | 99th percentile / median | Serial share: edit, commit, cull, sort, record |"

@@ -159,12 +159,12 @@ impl Cluster {
         if header.common_layers.intersects(layers) {
             return header.occupied;
         }
-        let lanes = dispatch!(simd, simd => {
         let mut lanes = 0;
-        for (block, own) in bytemuck::cast_slice::<_, u32>(&self.layers).as_chunks().0.iter().enumerate() {
-        lanes |= (u32x16::load_array_ref(simd, own) & layers.0).simd_gt(0).to_bitmask() << (block * Boxes::LANES);
-        }
-        lanes
+        dispatch!(simd, simd => {
+            for (block, own) in bytemuck::cast_slice::<_, u32>(&self.layers).as_chunks().0.iter().enumerate() {
+                let shared = u32x16::load_array_ref(simd, own) & layers.0;
+                lanes |= shared.simd_gt(0).to_bitmask() << (block * Boxes::LANES);
+            }
         });
         lanes & header.occupied
     }

@@ -189,3 +189,15 @@ fn an_app_shifts_its_hierarchy_and_its_camera() {
     [1e7, -1e7].into_iter().try_for_each(|x| app.shift_origin(Vec3::X * x)).unwrap();
     assert_eq!(app.world.hierarchy.transform(root), Ok(at(0.3, 0.0, 0.0)));
 }
+
+#[test]
+fn an_object_that_begins_to_mirror_just_before_a_shift_shows_its_outside() {
+    let mut stage = Stage::new();
+    let [kept, removed] = [RED, GREEN].map(|color| stage.pane(unlit(color), Affine3A::IDENTITY));
+    stage.render();
+    stage.scene.set_transforms(&[kept, removed], |_| scaled(-1.0, 1.0, 1.0)).unwrap();
+    stage.scene.shift_origin(Vec3::X).unwrap();
+    let material = stage.scene.object(removed).unwrap().material;
+    stage.scene.remove(removed).and(stage.scene.remove_material(material)).unwrap();
+    stage.picture().assert_shows(-1.0, 0.0, RED);
+}

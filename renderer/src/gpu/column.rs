@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 use prefetch_index::prefetch_index;
-use renderq_culling::{IdGroup, IdSet};
+use renderq_culling::{IdGroup, IdSet, LOOK_AHEAD};
 use wgpu::WriteOnly;
 
 use super::receipt::{Fate, Receipt};
@@ -12,8 +12,6 @@ use super::scatter::{Parcel, Scatter};
 use super::staging::{Staging, write_in_parallel};
 use crate::handle::grown_to;
 
-/// How many scattered rows ahead memory is asked for.
-const LOOK_AHEAD: usize = 16;
 /// The scattered rows that are worth a task of their own.
 const SCATTERED_PER_TASK: usize = 4096;
 

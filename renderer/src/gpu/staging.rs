@@ -6,11 +6,16 @@ use wgpu::WriteOnly;
 const BYTES_PER_TASK: usize = 1 << 19;
 const CHUNK_BYTES: u64 = 1 << 18;
 /// How often memory that a burst of uploads left behind is given back.
-const FRAMES_PER_TRIM: u32 = 256;
+const FRAMES_PER_TRIM: u32 = 128;
 
 pub(crate) struct Staging {
+    device: wgpu::Device,
     belt: wgpu::util::StagingBelt,
     frames: u32,
+    /// The bytes of this frame, and the most of any since the last trim and since the belt was made.
+    bytes: u64,
+    recent_peak: u64,
+    peak: u64,
 }
 
 /// Mapped bytes. They must be dropped before [`Staging::finish`].
@@ -35,7 +40,8 @@ impl Staged {
 
 impl Staging {
     pub(crate) fn new(device: &wgpu::Device) -> Self {
-        Self { belt: wgpu::util::StagingBelt::new(device.clone(), CHUNK_BYTES), frames: 0 }
+        let belt = wgpu::util::StagingBelt::new(device.clone(), CHUNK_BYTES);
+        Self { device: device.clone(), belt, frames: 0, bytes: 0, recent_peak: 0, peak: 0 }
     }
 
     /// At least `bytes` bytes, unless that is above `limit`, the largest buffer.
@@ -54,6 +60,7 @@ impl Staging {
         // Coarse sizes let a chunk serve the next frame too, when that needs a little more.
         let step = (bytes.next_power_of_two() / 4).max(wgpu::MAP_ALIGNMENT);
         let size = bytes.next_multiple_of(step).min(limit / wgpu::MAP_ALIGNMENT * wgpu::MAP_ALIGNMENT).max(bytes);
+        self.bytes += size;
         let [size, alignment] = [size, alignment].map(|it| it.try_into().expect("something is staged"));
         let slice = self.belt.allocate(size, alignment);
         let bytes = slice.get_mapped_range_mut().expect("the belt's chunks are mapped");
@@ -69,11 +76,17 @@ impl Staging {
 
     /// Hands the frame's memory to `encoder`. It comes back once that has run.
     pub(crate) fn finish(&mut self, encoder: &wgpu::CommandEncoder) {
+        self.belt.finish_and_recall_on_submit(encoder);
+        self.recent_peak = self.recent_peak.max(std::mem::take(&mut self.bytes));
+        self.peak = self.peak.max(self.recent_peak);
         self.frames = self.frames.wrapping_add(1);
         if self.frames.is_multiple_of(FRAMES_PER_TRIM) {
+            // A belt discards chunks only when it has had to grow since they were last used.
+            if self.peak > 4 * std::mem::take(&mut self.recent_peak) + 4 * CHUNK_BYTES {
+                *self = Self::new(&self.device);
+            }
             self.belt.discard_free_chunks();
         }
-        self.belt.finish_and_recall_on_submit(encoder);
     }
 }
 

@@ -202,13 +202,12 @@ impl Renderable for InstanceSets {
     }
 
     fn draw(&self, run: &mut DrawRun<'_, '_>) {
-        let mut bound = None;
         for (shape, instances) in run.draws().filter(|_| self.mesh.corners() > 0) {
             let Some((page, copies)) = &self.sets[shape.0 as usize].copies else { continue };
-            if bound.replace(page) != Some(page) {
-                run.pass().set_vertex_buffer(1, self.buffer(*page).slice(..));
-            }
-            run.for_each_object(instances, |pass| pass.draw_indexed(0..self.mesh.corners(), 0, copies.clone()));
+            // Not by a first instance, or `instance_index` would not be the copy's number.
+            let [start, end] = [copies.start, copies.end].map(|copy| u64::from(copy) * PLACEMENTS.array_stride);
+            run.pass().set_vertex_buffer(1, self.buffer(*page).slice(start..end));
+            run.for_each_object(instances, |pass| pass.draw_indexed(0..self.mesh.corners(), 0, 0..copies.len() as u32));
         }
     }
 }

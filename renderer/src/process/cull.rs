@@ -13,7 +13,7 @@ use crate::view::{Contents, Need, Standing};
 use crate::{FrameError, RenderQueue, Scene, Steps, View};
 
 /// More queues than threads let a worker that starts late, or gets the busy part, be helped out.
-const QUEUES_PER_THREAD: usize = 2;
+const QUEUES_PER_THREAD: usize = 4;
 /// Where the views times the objects are fewer, culling takes less time than waking a worker.
 const WORK_FOR_PARALLEL_VIEWS: usize = 65_536;
 /// How much deeper than shaded views the others may nest: a shadow map, and a texture that masks it.
@@ -72,7 +72,7 @@ impl Waves<'_> {
         // With many views, each worker has whole ones to take.
         let queues = match rayon::current_num_threads() {
             1 => 1,
-            threads => (threads * QUEUES_PER_THREAD).div_ceil(wave.len().div_ceil(QUEUES_PER_THREAD * 2)),
+            threads => (threads * QUEUES_PER_THREAD).div_ceil(wave.len().div_ceil(2)),
         };
         let views_per_task = if scene.len() * wave.len() < WORK_FOR_PARALLEL_VIEWS { usize::MAX } else { 1 };
         let views = all[wave.clone()].par_iter_mut().zip(&mut culled[wave.clone()]).zip(wave);

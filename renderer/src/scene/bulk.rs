@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::Affine3A;
 use rayon::prelude::*;
-use renderq_culling::{IdSet, for_each_selected};
+use renderq_culling::{IdSet, LOOK_AHEAD, for_each_selected};
 
 use super::rows::TransformRow;
 use super::{Object, Scene};
@@ -84,11 +84,15 @@ impl Scene {
             let first = part * TRANSFORMS_PER_TASK;
             let (mut before, mut is_sorted) = (objects[first.saturating_sub(1)].index(), true);
             for (index, &object) in (first..).zip(handles) {
+                objects.get(index + LOOK_AHEAD).into_iter().for_each(|&later| self.objects.slots.expect(later));
                 let slot = self.objects.slots.check(object).map_err(|cause| BulkError { index, cause })?;
                 is_sorted &= std::mem::replace(&mut before, slot) <= slot;
             }
             Ok(is_sorted)
         };
+        if objects.len() <= TRANSFORMS_PER_TASK {
+            return if objects.is_empty() { Ok(true) } else { check_part((0, objects)) };
+        }
         let verdicts = objects.par_chunks(TRANSFORMS_PER_TASK).enumerate().map(check_part);
         verdicts.reduce(|| Ok(true), |first, second| Ok(first? & second?))
     }
@@ -101,10 +105,9 @@ fn write_rows(
     slot_of: impl Fn(usize) -> u32 + Sync,
     write: impl Fn(usize, &mut TransformRow) + Sync,
 ) {
-    let mut write_all = || {
+    let write_all = || {
         let calls = &mut vec![(); count];
         for_each_selected(rows, calls, TRANSFORMS_PER_TASK, |k| slot_of(k) as usize, |k, row, ()| write(k, row));
     };
-    let mut mark_all = || moved.extend((0..count).map(&slot_of));
-    _ = if count > TRANSFORMS_PER_TASK { rayon::join(mark_all, write_all) } else { (mark_all(), write_all()) };
+    super::both(count > TRANSFORMS_PER_TASK, || moved.extend((0..count).map(&slot_of)), write_all);
 }

@@ -5,12 +5,12 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use renderq_culling::{BoundsSource, IdSet, Item, ItemId, SpatialGraph};
 
-use super::Scene;
 use super::geometry::Geometries;
 use super::materials::Materials;
 use super::objects::Objects;
 use super::places::Places;
 use super::poses::Poses;
+use super::{Scene, both};
 use crate::gpu::{self, Reader, Upload};
 
 /// The changed objects that are worth waking another thread for.
@@ -63,11 +63,6 @@ impl Changes {
     }
 }
 
-/// Side by side, if there is enough `work` for that to pay.
-fn both(work: usize, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
-    _ = if work > OBJECTS_PER_TASK { rayon::join(first, second) } else { (first(), second()) };
-}
-
 impl Scene {
     /// Refits what has changed, ahead of the frame.
     pub(super) fn refit_early(&mut self) {
@@ -100,7 +95,7 @@ impl Scene {
             arrivals.ids.par_iter().with_min_len(OBJECTS_PER_TASK).map(item).collect_into_vec(&mut arrivals.items);
             graph.update_many(moved, &source).expect(CHECKED);
         };
-        both(count, measure, || {
+        both(count > OBJECTS_PER_TASK, measure, || {
             for (objects, rows) in [(&*arrived, new_rows), (&*moved, changed_rows)] {
                 revisions.touch_set(objects);
                 rows.insert_all(objects);
@@ -118,12 +113,12 @@ impl Scene {
         let Self { objects, materials, changes, graph, lights, poses, .. } = self;
         let Changes { new_rows, changed_rows, shifted, shift, arrivals, .. } = changes;
         // A load needs much memory for each half, so they take turns.
-        let shared_work = if arrivals.are_a_load(graph) { 0 } else { changed };
+        let is_shared = changed > OBJECTS_PER_TASK && !arrivals.are_a_load(graph);
         let arrange = || {
             arrivals.enter(graph);
             graph.maintain();
         };
-        both(shared_work, arrange, || {
+        both(is_shared, arrange, || {
             lights.refit();
             let _span = tracing::info_span!("upload").entered();
             let (transforms, previous) = (&mut objects.transforms, &mut objects.previous_transforms);

@@ -165,3 +165,8 @@ impl Scene {
         self.len() == 0
     }
 }
+
+/// Does two things, side by side or in turn.
+fn both(is_worth_a_worker: bool, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    _ = if is_worth_a_worker { rayon::join(first, second) } else { (first(), second()) };
+}

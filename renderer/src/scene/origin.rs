@@ -62,7 +62,8 @@ impl Scene {
         self.lights.shift_origin(offset);
 
         let places = Places::new(&self.objects, &self.materials, &self.geometries, &self.poses);
-        let shifted = self.graph.shift_origin(offset, &places.refitting(&self.changes.flipped));
+        // What has begun to mirror has moved, so the next refit notes it.
+        let shifted = self.graph.shift_origin(offset, &places.refitting(&Default::default()));
         shifted.expect("the scene checks numbers when it is edited");
         Ok(())
     }

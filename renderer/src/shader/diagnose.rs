@@ -69,7 +69,7 @@ pub(super) fn check(program: &Program<'_>, linked: &wesl::CompileResult) -> Resu
 }
 
 /// What is wrong with plain WGSL, and where.
-pub(super) fn validate(text: &str) -> Result<(), (Option<Range<usize>>, String)> {
+fn validate(text: &str) -> Result<(), (Option<Range<usize>>, String)> {
     let module = naga::front::wgsl::parse_str(text)
         .map_err(|error| (error.labels().find_map(|(span, _)| span.to_range()), error.message().to_owned()))?;
     Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map(drop).map_err(|error| {

@@ -51,26 +51,19 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Plain WGSL, which has yet to be checked.
+    /// Plain WGSL.
     pub(crate) fn link(&self) -> Result<String, ShaderError> {
-        // The linker's own checks take a third of the time, and naga makes them again.
-        let options = wesl::CompileOptions { validate: false, ..self.options() };
-        let linked = wesl::compile(&root_path(), self, &wesl::EscapeMangler, &options);
-        linked.or_else(|_| self.link_with_care(self.options())).map(|linked| linked.to_string())
+        self.compile(false).map(|linked| linked.to_string())
     }
 
     /// Links and type-checks, which wgpu does too. This names the place in the source files.
     pub(crate) fn check(&self) -> Result<(), ShaderError> {
-        diagnose::validate(&self.link()?).or_else(|_| diagnose::check(self, &self.link_with_care(self.options())?))
+        diagnose::check(self, &self.compile(false)?)
     }
 
-    fn options(&self) -> wesl::CompileOptions {
-        let mut options = wesl::CompileOptions::default();
+    fn compile(&self, keep_root: bool) -> Result<wesl::CompileResult, ShaderError> {
+        let mut options = wesl::CompileOptions { keep_root, ..Default::default() };
         options.features.flags.extend(self.features.iter().map(|feature| (feature.clone(), true.into())));
-        options
-    }
-
-    fn link_with_care(&self, options: wesl::CompileOptions) -> Result<wesl::CompileResult, ShaderError> {
         let linked = wesl::compile_sourcemap(&root_path(), self, &wesl::EscapeMangler, &options);
         linked.map_err(|error| diagnose::link_error(self, error))
     }
@@ -115,7 +108,7 @@ mod tests {
         for (name, text) in LIBRARY {
             let program =
                 Program { root: &Shader::new(name, text), modules: vec![], features: vec![], edits: &Edits::default() };
-            let linked = program.link_with_care(wesl::CompileOptions { keep_root: true, ..program.options() }).unwrap();
+            let linked = program.compile(true).unwrap();
             assert!(linked.to_string().len() > 20, "{name} was stripped");
             diagnose::check(&program, &linked).unwrap_or_else(|error| panic!("{error}"));
         }

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::{Draw, DrawKeys, RadixSort};
+use super::{CountingSort, Draw, DrawKeys, RadixSort};
 use crate::queue::{Pairs, StepPairs};
 
 /// The pairs that are worth a range of their own.
@@ -25,9 +25,24 @@ struct Entry {
 
 #[derive(Default)]
 pub(super) struct ExactSort {
-    /// For each share of the queues, and each range.
-    dealt: Vec<Vec<Vec<Entry>>>,
+    dealt: Vec<Dealt>,
     ranges: Vec<OrderRange>,
+}
+
+/// A share of the queues, by range.
+#[derive(Default)]
+#[repr(align(128))] // As below.
+struct Dealt {
+    unsorted: Vec<Entry>,
+    sort: CountingSort,
+    entries: Vec<Entry>,
+    ends: Vec<u32>,
+}
+
+impl Dealt {
+    fn pile(&self, range: usize) -> &[Entry] {
+        &self.entries[range.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[range] as usize]
+    }
 }
 
 #[derive(Default)]
@@ -67,15 +82,13 @@ impl ExactSort {
         }
 
         let (cuts, shares) = (Cuts::new(pairs, count, &order_of), pairs.shares(count));
-        self.dealt.resize_with(self.dealt.len().max(shares.len()), Vec::new);
+        self.dealt.resize_with(self.dealt.len().max(shares.len()), Dealt::default);
         let dealt = &mut self.dealt[..shares.len()];
-        shares.zip(&mut *dealt).with_max_len(1).for_each(|(share, piles)| {
-            piles.resize_with(MOST_RANGES, Vec::new);
-            piles.iter_mut().for_each(Vec::clear);
-            let piles = &mut piles[..];
-            for pairs in share.iter() {
-                entries(pairs, keys, &order_of).for_each(|entry| piles[cuts.range_of(entry.order)].push(entry));
-            }
+        shares.zip(&mut *dealt).with_max_len(1).for_each(|(share, dealt)| {
+            dealt.unsorted.clear();
+            share.iter().for_each(|pairs| dealt.unsorted.extend(entries(pairs, keys, &order_of)));
+            let ranged = dealt.unsorted.iter().map(|&entry| (cuts.range_of(entry.order), entry));
+            dealt.sort.merge(std::iter::once(ranged), count, &mut dealt.entries).clone_into(&mut dealt.ends);
         });
         sort_ranges(&mut self.ranges[..count], dealt, keys, serial_of, (instances, draws));
     }
@@ -83,19 +96,19 @@ impl ExactSort {
 
 fn sort_ranges(
     ranges: &mut [OrderRange],
-    dealt: &[Vec<Vec<Entry>>],
+    dealt: &[Dealt],
     keys: DrawKeys<'_>,
     serial_of: &(dyn Fn(u32) -> u64 + Sync),
     (instances, draws): (&mut [u32], &mut Vec<Draw>),
 ) {
     ranges.iter_mut().enumerate().fold(0, |start, (number, range)| {
-        let end = start + dealt.iter().map(|piles| piles[number].len() as u32).sum::<u32>();
+        let end = start + dealt.iter().map(|it| it.pile(number).len() as u32).sum::<u32>();
         (range.number, range.instances, range.is_joined) = (number, start..end, false);
         end
     });
     for_each_with_its_part(ranges, instances, &|range| range.instances.len(), &|range, instances| {
         range.entries.clear();
-        dealt.iter().for_each(|piles| range.entries.extend_from_slice(&piles[range.number]));
+        dealt.iter().for_each(|it| range.entries.extend_from_slice(it.pile(range.number)));
         range.finish(keys, serial_of, instances);
     });
 
@@ -172,7 +185,7 @@ impl Cuts {
     }
 
     #[inline]
-    fn range_of(&self, order: u32) -> usize {
+    fn range_of(&self, order: u32) -> u32 {
         self.range_of_step[self.step_of(order)].into()
     }
 }
