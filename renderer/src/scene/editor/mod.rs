@@ -169,7 +169,7 @@ impl SceneEditor {
         self.send(Action::Transform(object, transform))
     }
 
-    /// Queues many moves as one edit, which is several times as fast. Objects that cannot be moved are passed
+    /// Queues many moves as one edit, which is faster. Objects that cannot be moved are passed
     /// over, and the report has the cause for the first.
     pub fn set_transforms(&self, moves: impl IntoIterator<Item = (ObjectHandle, Affine3A)>) -> Result<(), SceneError> {
         let (objects, transforms) = moves.into_iter().unzip();
