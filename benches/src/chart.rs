@@ -41,7 +41,12 @@ pub fn chart(title: &str, bars: &[Bar]) -> Result<String, std::fmt::Error> {
             svg,
             r#"{}<rect x="{LEFT}" y="{top}" width="{length:.0}" height="22" fill="steelblue"/>{}"#,
             text(LEFT - 8.0, top + 16.0, r#"text-anchor="end""#, name),
-            text(LEFT + length + 8.0, top + 16.0, "", &format!("{:.0}× ({ours:.2} against {theirs:.1} ms)", theirs / ours)),
+            text(
+                LEFT + length + 8.0,
+                top + 16.0,
+                "",
+                &format!("{:.0}× ({ours:.2} against {theirs:.1} ms)", theirs / ours)
+            ),
         )?;
     }
     Ok(svg + "</svg>\n")

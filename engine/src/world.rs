@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::glam::Vec4;
-use crate::{Hierarchy, NodeHandle, ObjectHandle, Particles, Scene, SceneError};
+use crate::{Culprit, Hierarchy, NodeHandle, ObjectHandle, Panic, Particles, Scene, SceneError};
 
 /// Why a [`World`] or a [`Hierarchy`] refused an edit.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -90,7 +90,7 @@ impl World {
     }
 
     /// Has `hook` called with an object's appearance and the scene's time at each [`advance`](Self::advance),
-    /// in place of its last one, until it is removed.
+    /// in place of its last one, until it is removed or panics.
     pub fn set_hook(
         &mut self,
         object: ObjectHandle,
@@ -123,7 +123,10 @@ impl World {
         self.hooks.retain(|&object, hook| {
             let Ok(crate::Object { tint, parameters, .. }) = scene.object(object) else { return false };
             let mut looks = Appearance { tint, parameters };
-            hook(&mut looks, scene.time());
+            if let Err(panic) = Panic::catch(|| Culprit::Hook(object), || hook(&mut looks, scene.time())) {
+                result = Err(panic.into());
+                return false;
+            }
             // What has not changed must not make cached shadows be drawn again.
             let tinted = if looks.tint == tint { Ok(()) } else { scene.set_tint(object, looks.tint) };
             let tuned =

@@ -25,6 +25,8 @@ static ALLOCATOR: Tracing = Tracing;
 static IS_WATCHING: AtomicBool = AtomicBool::new(false);
 /// The noop backend keeps its buffers on the heap, so this counts device memory too.
 static LIVE_BYTES: AtomicIsize = AtomicIsize::new(0);
+/// Each of its resources is a few of them.
+static LIVE_BLOCKS: AtomicIsize = AtomicIsize::new(0);
 /// The allocator is shared, so tests take turns.
 static TURN: Mutex<()> = Mutex::new(());
 static TRACES: Mutex<Vec<Backtrace>> = Mutex::new(Vec::new());
@@ -37,12 +39,14 @@ unsafe impl GlobalAlloc for Tracing {
             TRACES.lock().unwrap().push(Backtrace::new_unresolved());
             IS_TRACING.set(false);
         }
+        LIVE_BLOCKS.fetch_add(1, Ordering::Relaxed);
         LIVE_BYTES.fetch_add(layout.size().cast_signed(), Ordering::Relaxed);
         // SAFETY: as above.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        LIVE_BLOCKS.fetch_sub(1, Ordering::Relaxed);
         LIVE_BYTES.fetch_sub(layout.size().cast_signed(), Ordering::Relaxed);
         // SAFETY: as above.
         unsafe { System.dealloc(pointer, layout) }
@@ -247,4 +251,55 @@ fn the_memory_that_staged_many_small_meshes_is_given_back() {
     (0..300).for_each(|_| _ = process.render(&mut scene, &views).unwrap());
     let (grown, meshes) = ((LIVE_BYTES.load(Ordering::Relaxed) - before) as u64, scene.memory().meshes);
     assert!(meshes.used > 32 << 20 && grown < meshes.reserved + (8 << 20), "{grown} bytes for {meshes:?}");
+}
+
+/// `RENDERQ_SOAK` is the number of frames, for a longer one.
+#[test]
+fn a_soak_with_churn_streaming_toggles_and_resizes_stays_flat() {
+    // All that is not random repeats after so many frames.
+    const CYCLE: usize = 1024;
+    let cycles = std::env::var("RENDERQ_SOAK").map_or(6, |frames| frames.parse::<usize>().unwrap().div_ceil(CYCLE));
+    let (_turn, gpu, mut rng) = (TURN.lock(), Gpu::noop().unwrap(), fastrand::Rng::with_seed(1));
+    let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
+    let (editor, cube) = (scene.editor(), scene.add_mesh(&MeshData::cuboid(Vec3::ONE)).unwrap());
+    let lights = add_lights_and_reflections(&mut scene, cube);
+    let (mut tiles, mut target) = (VecDeque::new(), None);
+    let mut anywhere = || Affine3A::from_translation(Vec3::new(rng.f32() - 0.5, 0.0, -rng.f32()) * 100.0);
+
+    let mut frame = |number: usize| {
+        let (side, ball) = (4 << (number % 4), MeshData::sphere(1.0, 4 << (number % 3)));
+        let pixels = TextureData::new(side, side, ColorSpace::Srgb, &vec![99; 4 * side.pow(2) as usize])?;
+        let (mesh, texture) = (editor.add_mesh(&ball)?, editor.add_texture(&pixels)?);
+        let alpha = [AlphaMode::Opaque, AlphaMode::Blend][number / 4 % 2];
+        let material = StandardMaterial { base_color_map: Some(texture.into()), alpha, ..Default::default() };
+        let (set, material) =
+            (editor.add_instances(mesh, &[Placement::at(Vec3::Y); 3])?, editor.add_material(material)?);
+        let objects = [mesh, set, cube, cube].map(|it| editor.insert(Object::new(it, material, anywhere())).unwrap());
+        tiles.push_back((objects, [set, mesh], material, texture));
+        editor.set_transform(tiles[tiles.len() / 2].0[2], anywhere())?;
+        if tiles.len() > 96 {
+            let (objects, geometries, material, texture) = tiles.pop_front().unwrap();
+            objects.into_iter().try_for_each(|object| editor.remove(object))?;
+            geometries.into_iter().try_for_each(|geometry| editor.remove_geometry(geometry))?;
+            editor.remove_material(material).and(editor.remove_texture(texture))?;
+        }
+        scene.move_lights(&lights[90..110], |_| anywhere().translation.into())?;
+
+        let effect = ["bloom", "msaa", "motion blur", "ambient occlusion"][number / 16 % 4];
+        process.recipe.set_enabled(effect, number / 64 % 2 == 1)?;
+        if number.is_multiple_of(32) {
+            target = Some(Target::offscreen(&gpu.device, 100 + (number % CYCLE) as u32, 90)?);
+        }
+        let view = View::new(Camera::looking_at(Vec3::Y * 20.0, Vec3::Z * -50.0), target.clone().unwrap());
+        assert_eq!(process.render(&mut scene, &[view])?.commit.refused, []);
+        Ok::<_, Box<dyn std::error::Error>>([&LIVE_BYTES, &LIVE_BLOCKS].map(|it| it.load(Ordering::Relaxed)))
+    };
+    let mut peak_of = |cycle: usize| {
+        let all = (cycle * CYCLE..(cycle + 1) * CYCLE).map(|number| frame(number).unwrap());
+        all.fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])])
+    };
+    let peaks = Vec::from_iter((0..cycles).map(&mut peak_of));
+    let (settled, last) = (peaks[2], peaks[cycles - 1]);
+    println!("bytes and blocks at the peak of each cycle: {peaks:?}");
+    assert!(last[0] < settled[0] + (1 << 20) && last[1] < settled[1] + 500, "{peaks:?}");
 }

@@ -8,7 +8,8 @@ use arrayvec::ArrayVec;
 use crate::effect::MetaEffectId;
 use crate::interner::Interner;
 use crate::material::BindingSetId;
-use crate::{Asked, Casting, Effect, Level, MetaEffect, RenderingStep, Steps};
+use crate::panics::blame;
+use crate::{Asked, Casting, Culprit, Effect, Level, MetaEffect, RenderingStep, Steps};
 
 /// A batch and what the cull needs to know of it. The graph stores one beside each object.
 ///
@@ -88,6 +89,13 @@ pub(crate) struct Batch {
     next: Option<Tag>,
 }
 
+impl Batch {
+    /// Runs code of its effect's, which is blamed for a panic.
+    pub(crate) fn call<T>(&self, work: impl FnOnce(&dyn Effect) -> T) -> T {
+        blame(|| Culprit::Effect(self.effect.name().into()), || work(&*self.effect))
+    }
+}
+
 /// The batches of each level of detail.
 pub(crate) struct Ladder {
     /// Those beyond the last level are 0.
@@ -157,7 +165,7 @@ impl Batches {
             let next = (position + 1 < effects.effects().len()).then(|| self.acquire_from(position + 1, effects, look));
             let effect = effects.effects()[position].clone();
             let asked = effect.requests_views();
-            let has_textured_shadow = asked != Asked::Never && effects.has_textured_shadow();
+            let has_textured_shadow = asked != Asked::Never && effects.traits().has_textured_shadow;
             let batch = Batch { step: effect.step(), asked, has_textured_shadow, effect, next };
             self.per_step[batch.step.index()] += 1;
             let number = self.interned.add(key, batch);

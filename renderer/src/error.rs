@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use wgpu::TextureFormat;
 
-use crate::{HandleKind, MeshPart, Rect, RenderingStep};
+use crate::{HandleKind, MeshPart, Panic, Rect, RenderingStep};
 
 /// Why a scene refused an edit. A refused edit changes nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -56,6 +56,9 @@ pub enum SceneError {
         /// The mesh's.
         needs: [usize; 2],
     },
+    /// A queued edit, a hook, or an effect that an edit had to ask, panicked. What it had done by then stays done.
+    #[error(transparent)]
+    Panic(#[from] Panic),
     /// A pose was to have too many joints or weights.
     #[error("a pose holds at most 65,535 joints and as many weights")]
     PoseTooLarge,
@@ -311,6 +314,11 @@ pub enum FrameError {
     ForeignScene,
     #[error("the frame's draws need a buffer of {bytes} bytes, and the device allows {limit}")]
     TooLarge { bytes: u64, limit: u64 },
+    #[error(transparent)]
+    Panic(#[from] Panic),
+    /// wgpu checks a command buffer as a whole, so the fault is in one of `passes`.
+    #[error("wgpu refused the commands of {passes:?}: {cause}")]
+    Commands { passes: Vec<String>, cause: String },
 }
 
 /// The largest magnitude of a coordinate, scale or colour. Products of two stay finite.

@@ -36,6 +36,7 @@ mod light;
 mod lines;
 mod material;
 mod mesh;
+mod panics;
 mod particles;
 mod pass;
 mod pose;
@@ -74,6 +75,7 @@ pub use light::{Cone, Light, LightShadow, LightsPass};
 pub use lines::{LineSet, Lines, Path, PathPoint, Pen};
 pub use material::{Material, Parameters, TextureBinding, UvMapping};
 pub use mesh::{MeshData, MeshPart, Placement, Topology};
+pub use panics::{Culprit, Panic};
 pub use particles::{Emitter, ParticleBlending, Particles};
 pub use pass::{
     Input, Output, PassContext, PassPlan, PassRecorder, PerView, RenderingPass, ScreenDraw, ScreenEffect, Supplied,

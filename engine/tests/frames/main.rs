@@ -12,6 +12,7 @@ mod determinism;
 mod edits;
 mod effects;
 mod extending;
+mod faults;
 mod gltf;
 mod hierarchy;
 mod hosting;

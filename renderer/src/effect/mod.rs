@@ -8,9 +8,10 @@ use std::sync::{Arc, OnceLock};
 
 pub use pipeline::{DepthStencil, EffectBindings, PipelineSpec, Purpose, Variant};
 
-use traits::{Traits, typical_spec};
+use traits::Traits;
 
 use crate::handle::unique_number;
+use crate::panics::{Panic, catch_blamed};
 use crate::{Asked, RenderingStep, Requester, ViewRequests};
 
 /// One way to draw a renderable in one step.
@@ -130,11 +131,13 @@ impl MetaEffect {
         self.id
     }
 
-    pub(crate) fn has_textured_shadow(&self) -> bool {
-        let spec = |effect: &Arc<dyn Effect>| {
-            [Purpose::SHADOW, Purpose::DEPTH].into_iter().find_map(|it| typical_spec(&**effect, it))
-        };
-        self.effects.iter().filter_map(spec).any(|spec| spec.material_textures)
+    /// Works its traits out now, while a panic can still refuse an edit. Halfway through an object's, it could not.
+    pub(crate) fn survey(&self) -> Result<(), Panic> {
+        catch_blamed(|| Ok(self.traits())).map(drop)
+    }
+
+    pub(crate) fn requests_views(&self) -> bool {
+        self.effects.iter().any(|effect| effect.requests_views() != Asked::Never)
     }
 
     #[inline]

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use wgpu::{CompareFunction, TextureFormat};
 
 use super::{DepthStencil, Effect, PipelineSpec, Purpose, Variant};
-use crate::RenderingStep;
+use crate::panics::blame;
+use crate::{Culprit, RenderingStep};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
@@ -13,18 +14,32 @@ pub(crate) struct Traits {
     pub(crate) shows_through: bool,
     /// Whether it hides all that is behind its front faces, and leaves those where they are.
     pub(crate) is_solid: bool,
+    /// Whether it reads textures for its shadow.
+    pub(crate) has_textured_shadow: bool,
 }
 
 impl Traits {
     pub(super) fn of(effects: &[Arc<dyn Effect>]) -> Self {
+        let any = |question: fn(&dyn Effect) -> bool| {
+            let answer =
+                |effect: &Arc<dyn Effect>| blame(|| Culprit::Effect(effect.name().into()), || question(&**effect));
+            // All are asked, so that one that panics does so now.
+            effects.iter().map(answer).fold(false, |any, answer| any | answer)
+        };
         Self {
-            shows_through: effects.iter().any(|effect| shows_through(&**effect)),
-            is_solid: effects.iter().any(|effect| is_solid(&**effect)),
+            shows_through: any(shows_through),
+            is_solid: any(is_solid),
+            has_textured_shadow: any(has_textured_shadow),
         }
     }
 }
 
-pub(super) fn typical_spec(effect: &dyn Effect, purpose: Purpose) -> Option<PipelineSpec> {
+fn has_textured_shadow(effect: &dyn Effect) -> bool {
+    let spec = [Purpose::SHADOW, Purpose::DEPTH].into_iter().find_map(|purpose| typical_spec(effect, purpose));
+    spec.is_some_and(|spec| spec.material_textures)
+}
+
+fn typical_spec(effect: &dyn Effect, purpose: Purpose) -> Option<PipelineSpec> {
     effect.pipeline(&Variant {
         purpose,
         color_formats: Vec::from_iter((purpose == Purpose::COLOR).then_some(TextureFormat::Rgba16Float)),

@@ -61,11 +61,12 @@ impl Asking {
             let Object { transform, user_data, .. } = scene.object(object).expect("the handle is live");
             requests.importance = prominence;
             let requester = Requester { object, number: slot, transform, bounds, user_data };
-            scene.batches.live(batch).effect.request_views(&requester, &mut requests);
+            let batch = scene.batches.live(batch);
+            batch.call(|effect| effect.request_views(&requester, &mut requests));
         }
         for pass in &baked.passes {
             (requests.importance, requests.sight.inputs) = (1.0, &pass.inputs);
-            pass.visitor.request_views(&mut requests);
+            pass.call(|visitor| visitor.request_views(&mut requests));
         }
     }
 

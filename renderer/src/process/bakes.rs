@@ -5,10 +5,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 
 use super::fittings::Fittings;
+use crate::panics::blame;
 use crate::recipe::Edition;
 use crate::recipe::bake::{Baked, Ending};
 use crate::view::IDLE_FRAMES;
-use crate::{BakeError, Recipe, Scene, View, gpu};
+use crate::{BakeError, Culprit, Recipe, Scene, View, gpu};
 
 /// A place among [`Bakes`], which holds until the next frame begins.
 #[derive(Clone, Copy)]
@@ -66,7 +67,7 @@ impl Bakes {
             (bake.idle_frames, bake.is_sent) = (bake.idle_frames + 1, false);
             bake.idle_frames < IDLE_FRAMES
         });
-        own.judge(scene, &mut self.own_verdicts);
+        blame(|| Culprit::Condition, || own.judge(scene, &mut self.own_verdicts));
         self.drop_outdated(own);
     }
 
@@ -79,7 +80,7 @@ impl Bakes {
 
     pub(super) fn for_view(&mut self, view: &View, own: &Recipe, scene: &Scene) -> Result<BakeId, BakeError> {
         match &view.recipe {
-            Some(recipe) => recipe.judge(scene, &mut self.key.verdicts),
+            Some(recipe) => blame(|| Culprit::Condition, || recipe.judge(scene, &mut self.key.verdicts)),
             None => self.key.verdicts.clone_from(&self.own_verdicts),
         }
         self.find(view.recipe.as_deref().unwrap_or(own), Ending::of(view), view.recipe.is_none())

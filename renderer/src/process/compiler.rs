@@ -38,6 +38,20 @@ impl PipelineKey {
         self.spec.modules.iter().map(|(_, shader)| shader).chain([&self.spec.shader])
     }
 
+    /// Lends all that goes into its shader module.
+    pub(super) fn with_program<T>(&self, edits: &Edits, work: impl FnOnce(&Program<'_>) -> T) -> T {
+        let Self { spec, variant, inputs, .. } = self;
+        let inputs_module = Shader::new("renderq::inputs", inputs.wgsl(layouts::VIEW_GROUP, layouts::FIRST_INPUT));
+        let mut program = Program::from_spec(spec, edits);
+        program.modules.push(("inputs", &inputs_module));
+        program.features.extend(inputs.features().chain(variant.encodes_srgb.then(|| "ENCODES_SRGB".into())));
+        let optional = [(10, "POSABLE"), (13, "SECOND_UVS"), (14, "INSTANCED")].into_iter();
+        program
+            .features
+            .extend(optional.filter(|&(location, _)| variant.vertices.supplies(location)).map(|(_, flag)| flag.into()));
+        work(&program)
+    }
+
     /// The name of the shader that its author knows it by.
     pub(super) fn name(&self) -> &str {
         self.shaders().next().unwrap_or(&self.spec.shader).name()
@@ -65,7 +79,7 @@ impl Compiler {
     }
 
     pub(super) fn compile(&self, key: &PipelineKey) -> Result<wgpu::RenderPipeline, ShaderError> {
-        let (PipelineKey { spec, variant, inputs, .. }, name) = (key, key.name());
+        let (PipelineKey { spec, variant, .. }, name) = (key, key.name());
         let _span = tracing::info_span!("compile", shader = name).entered();
         let failure = |cause: &str| ShaderError { shader: name.into(), line: None, cause: cause.into() };
         if !variant.color_formats.is_empty() && spec.fragment.is_none() {
@@ -77,19 +91,12 @@ impl Compiler {
                 "it uses the stencil: give the depth target a format with one, such as Depth24PlusStencil8",
             ));
         }
-        let inputs_module = Shader::new("renderq::inputs", inputs.wgsl(layouts::VIEW_GROUP, layouts::FIRST_INPUT));
-        let mut program = Program::from_spec(spec, &self.edits);
-        program.modules.push(("inputs", &inputs_module));
-        program.features.extend(inputs.features().chain(variant.encodes_srgb.then(|| "ENCODES_SRGB".into())));
-        let optional = [(10, "POSABLE"), (13, "SECOND_UVS"), (14, "INSTANCED")].into_iter();
-        program
-            .features
-            .extend(optional.filter(|&(location, _)| variant.vertices.supplies(location)).map(|(_, flag)| flag.into()));
-
-        let wgsl = program.link()?;
         // wgpu's places are in the linked text, so a fault in the code itself is looked for again.
-        gpu::checked(&self.device, || self.create(key, wgsl))
-            .map_err(|cause| program.check().err().unwrap_or_else(|| failure(&cause)))
+        key.with_program(&self.edits, |program| {
+            let wgsl = program.link()?;
+            gpu::checked(&self.device, || self.create(key, wgsl))
+                .map_err(|cause| program.check().err().unwrap_or_else(|| failure(&cause)))
+        })
     }
 
     fn create(&self, key: &PipelineKey, wgsl: String) -> wgpu::RenderPipeline {

@@ -9,8 +9,9 @@ use super::bakes::Bakes;
 use super::seeing::fill;
 use super::views::{Culled, FrameView, Setting, Views};
 use super::{FrameStats, ProcessSettings};
+use crate::panics::blame;
 use crate::view::{Contents, Need, Standing};
-use crate::{FrameError, RenderQueue, Scene, Steps, View};
+use crate::{Culprit, FrameError, RenderQueue, Scene, Steps, View};
 
 /// More queues than threads let a worker that starts late, or gets the busy part, be helped out.
 const QUEUES_PER_THREAD: usize = 4;
@@ -82,7 +83,7 @@ impl Waves<'_> {
                 Need::DrawUnlessStill(drawn) if is_surely_still(view, drawn, scene) => Need::Keep,
                 _ => {
                     let _span = tracing::info_span!("cull view", view = index).entered();
-                    fill(culled, queues, view, scene);
+                    blame(|| Culprit::Culler(index), || fill(culled, queues, view, scene));
                     match need {
                         Need::DrawUnlessStill(drawn) if is_still(culled, drawn, scene) => {
                             view.view.refresh.confirm(culled.contents(scene));

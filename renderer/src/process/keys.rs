@@ -260,9 +260,11 @@ impl KeyTable {
         for (number, &(effect, look), batch) in changes {
             let source = scene.geometries.source(look.geometry);
             let answer = *entries.answers.entry((effect, source.renderable, look.mirrored)).or_insert_with(|| {
-                let spec =
-                    occasion.spec(batch, look.mirrored, scene.geometries.renderable(source.renderable).layout())?;
-                Some(occasion.answer(batch, spec, pipelines, &mut entries.effect_groups))
+                let vertices = scene.geometries.renderable(source.renderable).layout();
+                batch.call(|_| {
+                    let spec = occasion.spec(batch, look.mirrored, vertices)?;
+                    Some(occasion.answer(batch, spec, pipelines, &mut entries.effect_groups))
+                })
             });
             let key = answer.map_or(DrawKeys::DECLINED, |answer| {
                 let Answer { priority, pipeline, effect_group, material_textures, changes_with_time } = answer;

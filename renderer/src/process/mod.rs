@@ -18,6 +18,8 @@ mod stages;
 mod stats;
 mod supplies;
 mod timing;
+#[cfg(test)]
+mod translation;
 mod uniforms;
 mod view_state;
 mod views;
@@ -31,6 +33,7 @@ pub use settings::{MissingPipelines, ProcessSettings};
 pub use stats::{DrawnObject, FrameStats, GpuPass, PassStats, Skipped, StageTimes};
 
 use crate::gpu::{Reader, Receipts, Scatter, Staging};
+use crate::panics::catch_blamed;
 use crate::recipe::NodeKind;
 use crate::recipe::bake::Baked;
 use crate::{BakeError, FrameError, Recipe, RenderQueue, Scene, View};
@@ -116,11 +119,12 @@ impl RenderingProcess {
         progress: impl Fn(usize, usize) + Sync,
     ) -> Result<(), FrameError> {
         self.check_device(scene)?;
-        self.bakes.begin_frame(&self.recipe, scene);
-        let baked = self.want_everything(scene, view)?;
-        for typical in baked.passes.iter().flat_map(|pass| pass.visitor.typical_views(scene, view)) {
-            self.want_everything(scene, &typical)?;
-        }
+        catch_blamed(|| {
+            self.bakes.begin_frame(&self.recipe, scene);
+            let baked = self.want_everything(scene, view)?;
+            let mut typical = baked.passes.iter().flat_map(|pass| pass.call(|it| it.typical_views(scene, view)));
+            typical.try_for_each(|typical| self.want_everything(scene, &typical).map(drop))
+        })?;
         self.pipelines.compile_wanted(false, &progress)?;
         Ok(())
     }

@@ -68,6 +68,11 @@ impl Pipelines {
         id
     }
 
+    #[cfg(test)]
+    pub(super) fn keys(&self) -> impl Iterator<Item = &PipelineKey> {
+        self.known.keys()
+    }
+
     pub(super) fn key(&self, id: PipelineId) -> &PipelineKey {
         self.known.get_index(id.0 as usize).expect("pipelines are never forgotten").0
     }

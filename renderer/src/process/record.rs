@@ -1,5 +1,7 @@
 //! Records a frame's command buffers, side by side.
 
+use std::sync::atomic::Ordering;
+
 use wgpu::{BufferUsages, WriteOnly};
 
 use super::bakes::Bakes;
@@ -7,7 +9,7 @@ use super::fittings::{Fitter, Fittings, Order};
 use super::pipelines::Pipelines;
 use super::render_pass::Job;
 use super::schedule::{self, Policy, Schedule};
-use super::sorting::Lists;
+use super::sorting::{List, Lists};
 use super::supplies::Supplies;
 use super::timing::Stopwatch;
 use super::uniforms::{Moment, ViewUniforms};
@@ -75,9 +77,9 @@ impl Recorder {
         staging: &mut Staging,
         uploads: &mut wgpu::CommandEncoder,
         recorded: &mut Vec<wgpu::CommandBuffer>,
-    ) -> usize {
+    ) -> Result<usize, FrameError> {
         if self.schedule.jobs.is_empty() {
-            return 0;
+            return Ok(0);
         }
         let mut staged = staging.allocate(self.schedule.bytes as u64, self.largest_buffer);
         staged.copy(uploads, 0..self.schedule.bytes, &self.data, 0);
@@ -86,10 +88,10 @@ impl Recorder {
 
         let mut finished = std::mem::take(&mut self.finished);
         finished.resize_with(self.schedule.jobs.len(), || None);
-        let indirect_draws = self.run_jobs(frame, &self.schedule.jobs, memory, &mut finished);
+        let indirect_draws = self.run_jobs(frame, &self.schedule.jobs, memory, &mut finished)?;
         recorded.extend(finished.drain(..).flatten());
         self.finished = finished;
-        indirect_draws
+        Ok(indirect_draws)
     }
 
     /// Takes in the device's times for earlier frames, and starts or stops asking for them.
@@ -175,7 +177,7 @@ impl Recorder {
         jobs: &[schedule::Job],
         memory: WriteOnly<'_, [u8]>,
         finished: &mut [Option<wgpu::CommandBuffer>],
-    ) -> usize {
+    ) -> Result<usize, FrameError> {
         if let [job] = jobs {
             let _span = tracing::info_span!("record task").entered();
             let mut encoder = self.device.create_command_encoder(&Default::default());
@@ -187,10 +189,14 @@ impl Recorder {
                 memory,
                 indirect_draws: 0,
             };
-            job_state.record(&self.schedule.pieces[job.pieces.clone()], &mut encoder);
-            // This is where wgpu validates and calls the driver, so it belongs on the worker.
-            finished[0] = Some(tracing::info_span!("finish").in_scope(|| encoder.finish()));
-            job_state.indirect_draws
+            let pieces = &self.schedule.pieces[job.pieces.clone()];
+            job_state.record(pieces, &mut encoder);
+            // This is where wgpu validates and calls the driver, so it belongs on the worker. The host's error
+            // scopes don't reach here, and wgpu's default handler would panic.
+            let commands = tracing::info_span!("finish").in_scope(|| gpu::checked(&self.device, || encoder.finish()));
+            finished[0] =
+                Some(commands.map_err(|cause| FrameError::Commands { passes: suspects(frame, pieces), cause })?);
+            Ok(job_state.indirect_draws)
         } else {
             let (jobs, finished) = (jobs.split_at(jobs.len() / 2), finished.split_at_mut(jobs.len() / 2));
             let start = |jobs: &[schedule::Job]| self.schedule.pieces[jobs[0].pieces.start].bytes().start;
@@ -199,9 +205,19 @@ impl Recorder {
                 || self.run_jobs(frame, jobs.0, memory.0, finished.0),
                 || self.run_jobs(frame, jobs.1, memory.1, finished.1),
             );
-            first + second
+            Ok(first? + second?)
         }
     }
+}
+
+/// The passes among `pieces` that have commands of their own. If none has, a renderable of any may be at fault.
+fn suspects(frame: &Frame<'_>, pieces: &[schedule::Piece]) -> Vec<String> {
+    let lists = pieces.iter().map(|piece| &frame.lists.all()[piece.list]);
+    let has_own = |list: &List| list.has_own_commands.load(Ordering::Relaxed);
+    let has_any_own = lists.clone().any(has_own);
+    let names =
+        lists.filter(|list| has_own(list) == has_any_own).map(|list| list.baked.passes[list.pass].name.to_string());
+    names.collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }
 
 fn write_constants(baked: &Baked, resources: &Resources, bytes: &mut Vec<u8>) -> Result<(), FrameError> {

@@ -53,7 +53,10 @@ impl Job<'_> {
                 let _span = tracing::info_span!("record pass", pass = &*baked.passes[list.pass].name, view = list.view)
                     .entered();
                 self.stamp(encoder, pieces[0].timer.map(|timer| 2 * timer));
-                self.with_context(&pieces[0], |context| baked.passes[list.pass].visitor.encode(encoder, &context));
+                list.has_own_commands.store(true, Ordering::Relaxed);
+                self.with_context(&pieces[0], |context| {
+                    baked.passes[list.pass].call(|it| it.encode(encoder, &context))
+                });
                 self.stamp(encoder, pieces[0].timer.map(|timer| 2 * timer + 1));
             } else {
                 let mut pass = self.begin(segment, pieces, encoder);
@@ -126,10 +129,11 @@ impl Job<'_> {
             };
             let mut recorder =
                 PassRecorder { pass, context, is_first_piece: piece.is_first, source, indirect, was_lent: false };
-            baked.passes[list.pass].visitor.record(&mut recorder);
+            baked.passes[list.pass].call(|visitor| visitor.record(&mut recorder));
             let PassRecorder { was_lent, indirect: IndirectWriter { written, .. }, .. } = recorder;
             // The next pass may share this wgpu pass, and must not inherit a viewport.
             if was_lent {
+                list.has_own_commands.store(true, Ordering::Relaxed);
                 self.confine(piece, pass, true);
             }
             written

@@ -1,7 +1,7 @@
 //! Sorts every pass of every view, side by side.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
@@ -44,6 +44,8 @@ pub(super) struct List {
     pub(super) runs: Runs,
     sort_time: Duration,
     pub(super) record_nanoseconds: AtomicU64,
+    /// Whether the pass has recorded commands of its own.
+    pub(super) has_own_commands: AtomicBool,
     /// The pipeline of each run, without repeats in a row.
     pipelines: Vec<PipelineId>,
 }
@@ -223,7 +225,7 @@ impl Lists {
             (list.view, list.pass, list.table, list.screen, list.runs) =
                 (index, number, table, screen, Runs::default());
             (list.baked, list.is_running, list.is_incomplete) = (baked.clone(), is_running, false);
-            (list.sort_time, list.record_nanoseconds) = Default::default();
+            (list.sort_time, list.record_nanoseconds, list.has_own_commands) = Default::default();
             list.sorted.draws.clear();
             list.pipelines.clear();
             self.len += 1;
@@ -256,7 +258,7 @@ impl Lists {
                     }
                     !is_missing && !visit.is_dispensable
                 });
-                list.survey(table, scene);
+                list.runs = survey(&list.sorted.draws, table, scene, &mut list.pipelines);
             }
         }
         stats.draws = self.all().iter().map(|list| list.sorted.draws.len()).sum();
@@ -334,29 +336,32 @@ impl List {
         if let Some((visit, table)) = pass.plan.visit.as_ref().zip(self.table.map(|table| &tables[table])) {
             let _span = tracing::info_span!("sort pass", pass = &*pass.name, view = self.view).entered();
             let started = is_timed.then(Instant::now);
-            sort(&mut self.sorted, visit, table.draw_keys());
-            self.survey(table, scene);
+            pass.call(|_| {
+                sort(&mut self.sorted, visit, table.draw_keys());
+                self.runs = survey(&self.sorted.draws, table, scene, &mut self.pipelines);
+            });
             self.sort_time = started.map_or(Duration::ZERO, |started| started.elapsed());
         }
     }
+}
 
-    fn survey(&mut self, table: &KeyTable, scene: &Scene) {
-        self.runs = Runs::default();
-        self.pipelines.clear();
-        for run in self.sorted.draws.chunk_by(|a, b| a.state == b.state) {
-            let (bytes, pipeline) = (IndirectWriter::bytes_for(run.len()), table.pipeline(run[0].state));
-            self.runs.count += 1;
-            self.runs.multi_draws += if bytes > 0 { run.len() } else { 0 };
-            self.runs.indirect_bytes += bytes;
-            self.runs.change_with_time |= table.changes_with_time(run[0].state);
-            if let Some(renderable) = table.streaming(run[0].state).map(|it| scene.geometries.renderable(it)) {
-                let bytes =
-                    |draw: &Draw| renderable.streamed_bytes(draw.shape).unwrap_or(0) * draw.instance_count as usize;
-                self.runs.streamed_bytes += run.iter().map(bytes).sum::<usize>().next_multiple_of(4);
-            }
-            if self.pipelines.last() != Some(&pipeline) {
-                self.pipelines.push(pipeline);
-            }
+/// Also lists the `pipelines`.
+fn survey(draws: &[Draw], table: &KeyTable, scene: &Scene, pipelines: &mut Vec<PipelineId>) -> Runs {
+    let mut runs = Runs::default();
+    pipelines.clear();
+    for run in draws.chunk_by(|a, b| a.state == b.state) {
+        let (bytes, pipeline) = (IndirectWriter::bytes_for(run.len()), table.pipeline(run[0].state));
+        runs.count += 1;
+        runs.multi_draws += if bytes > 0 { run.len() } else { 0 };
+        runs.indirect_bytes += bytes;
+        runs.change_with_time |= table.changes_with_time(run[0].state);
+        if let Some(renderable) = table.streaming(run[0].state).map(|it| scene.geometries.renderable(it)) {
+            let bytes = |draw: &Draw| renderable.streamed_bytes(draw.shape).unwrap_or(0) * draw.instance_count as usize;
+            runs.streamed_bytes += run.iter().map(bytes).sum::<usize>().next_multiple_of(4);
+        }
+        if pipelines.last() != Some(&pipeline) {
+            pipelines.push(pipeline);
         }
     }
+    runs
 }

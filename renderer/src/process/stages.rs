@@ -7,6 +7,7 @@ use super::record::Frame;
 use super::views::{FrameView, Setting};
 use super::{FrameStats, MissingPipelines, RenderingProcess, StageTimes};
 use crate::gpu::{Receipt, Upload};
+use crate::panics::catch_blamed;
 use crate::{FrameError, Scene, View};
 
 impl RenderingProcess {
@@ -24,7 +25,7 @@ impl RenderingProcess {
         let mut uploads =
             self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some("uploads") });
 
-        let result = self.run_stages(scene, views, &mut uploads);
+        let result = catch_blamed(|| self.run_stages(scene, views, &mut uploads));
         // Even a failed frame lets go of its staging memory.
         self.staging.finish(&uploads);
         result?;
@@ -128,7 +129,7 @@ impl RenderingProcess {
         recorder.plan(lists, views, self.settings)?;
         recorder.equip((views, bakes, setting), staging, uploads)?;
         let frame = Frame { setting, bakes, pipelines, views, lists };
-        self.stats.indirect_draws = recorder.record(&frame, staging, uploads, &mut self.command_buffers);
+        self.stats.indirect_draws = recorder.record(&frame, staging, uploads, &mut self.command_buffers)?;
         self.command_buffers.extend(recorder.read_stopwatch(lists, receipt));
         Ok(())
     }

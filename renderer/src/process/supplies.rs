@@ -45,12 +45,13 @@ fn fill(view: &mut FrameView, culled: &Culled, standing: &Standing, setting: Set
     for pass in baked.passes.iter().filter(|pass| !pass.supplies().is_empty()) {
         let _span = tracing::info_span!("supply", pass = &*pass.name).entered();
         let (scene, lights, inputs) = (setting.scene, &culled.lights[..], &pass.inputs[..]);
-        pass.visitor.supply(&mut Supply {
+        let mut supply = Supply {
             sight: Sight { scene, view, frame, lens, queues: culled.queues(), lights, resources, inputs },
             own: &mut state.memory,
             outputs: rest.split_off_mut(..pass.supplies().len()).expect("the bake listed them"),
             verdicts: Verdicts(standing),
-        });
+        };
+        pass.call(|visitor| visitor.supply(&mut supply));
     }
 }
 

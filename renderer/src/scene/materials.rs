@@ -200,6 +200,9 @@ impl Scene {
         if material.parameters.is_out_of_range {
             return Err(SceneError::OutOfRange("material"));
         }
+        if self.materials.are_surveyed || material.effects.requests_views() {
+            material.effects.survey()?;
+        }
         check_range("bounds margin", &[margin(&material.effects)])?;
         self.textures.check(&material.textures)?;
         material

@@ -31,6 +31,9 @@ impl Scene {
         if self.geometries.arena.get(geometry)?.levels().is_some() {
             return Err(SceneError::WrongGeometry("one of the levels"));
         }
+        if !self.materials.are_surveyed {
+            self.materials.arena.values().try_for_each(|material| material.effects.survey())?;
+        }
         let around = |bounds| occluder.map(|occluder| Arc::new(occluder.inside(bounds)));
         if let Some(Errand::ReplaceMesh(_, next)) = self.streaming.errand(geometry) {
             next.occluder = around(self.geometries.renderable(next.source.renderable).bounds(next.source.shape));

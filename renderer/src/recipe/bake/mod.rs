@@ -239,6 +239,11 @@ impl Baked {
 }
 
 impl BakedPass {
+    /// Runs code of its visitor's, which is blamed for a panic.
+    pub(crate) fn call<T>(&self, work: impl FnOnce(&dyn RenderingPass) -> T) -> T {
+        crate::panics::blame(|| crate::Culprit::Pass(self.name.to_string()), || work(&*self.visitor))
+    }
+
     pub(crate) fn supplies(&self) -> &[Bound] {
         if self.plan.outputs.contains(&Output::PerView) { &self.outputs } else { &[] }
     }

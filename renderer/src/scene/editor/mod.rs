@@ -9,7 +9,7 @@ pub use assets::Fence;
 
 use super::{Object, Scene};
 use crate::handle::{Reservations, kind};
-use crate::{Light, LightHandle, ObjectHandle, SceneError};
+use crate::{Culprit, Light, LightHandle, ObjectHandle, Panic, SceneError};
 
 type AnyEdit = Box<dyn FnOnce(&mut Scene) -> Result<(), SceneError> + Send>;
 
@@ -65,7 +65,7 @@ impl Edit {
             Action::Parameters(object, parameters) => scene.set_parameters(object, parameters),
             Action::AddLight(handle, light) => scene.add_reserved_light(handle, lit(light)),
             Action::Light(handle, light) => scene.replace_light(handle, lit(light)),
-            Action::Other(edit) => edit(scene),
+            Action::Other(edit) => Panic::catch(|| Culprit::QueuedEdit, || edit(scene))?,
         }
     }
 }
