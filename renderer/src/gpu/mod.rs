@@ -9,6 +9,9 @@ mod scatter;
 mod staging;
 mod transfer;
 
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
 pub(crate) use column::{Column, Upload, prefetch_row};
 pub(crate) use indirect::IndirectWriter;
 pub(crate) use previous::{PreviousRows, Reader};
@@ -109,7 +112,12 @@ pub(crate) fn checked<T>(device: &wgpu::Device, create: impl FnOnce() -> T) -> R
     let [outer, inner] =
         [wgpu::ErrorFilter::Internal, wgpu::ErrorFilter::Validation].map(|filter| device.push_error_scope(filter));
     let created = create();
-    let [invalid, internal] = [inner, outer].map(|scope| pollster::block_on(scope.pop()));
+    // Outside a browser the answer is there at once, and an executor would allocate.
+    let answer = |scope: wgpu::ErrorScopeGuard| match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(error) => error,
+        Poll::Pending => None,
+    };
+    let [invalid, internal] = [inner, outer].map(answer);
     invalid.or(internal).map_or(Ok(created), |error| Err(error.to_string()))
 }
 
