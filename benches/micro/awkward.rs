@@ -1,6 +1,7 @@
 //! Scenes, cameras and devices that the workloads lack: a CPU frame in which one object in a hundred moves, and
 //! the time from nothing to the end of the first frame.
 
+use clap::ValueEnum;
 use divan::Bencher;
 use renderq::glam::{Affine3A, Vec3};
 use renderq::sort::SortOrder;
@@ -9,7 +10,7 @@ use renderq::*;
 use crate::field::{COUNTS, Field, GPU, boxes};
 
 /// Unless it says otherwise, a case has 100 meshes and 100 opaque materials.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Case {
     Plain,
     OwnMeshes,
@@ -35,26 +36,6 @@ enum Case {
 }
 
 use Case::*;
-
-const CASES: [Case; 17] = [
-    Plain,
-    OwnMeshes,
-    OwnMaterials,
-    OwnAnimatedMaterials,
-    TwoHundredShaders,
-    TexturesOfManySizes,
-    TenThousandTriangles,
-    LevelsOfDetail,
-    Blended,
-    AllVisible,
-    NothingVisible,
-    JumpingCamera,
-    FourCameras,
-    Deferred,
-    CustomPass,
-    NoOptionalFeature,
-    NoOptionalFeatureBlended,
-];
 
 shader_struct! {
     struct Paint { color: Vec3 }
@@ -170,7 +151,7 @@ impl Case {
     }
 }
 
-#[divan::bench(args = CASES, consts = COUNTS, sample_count = 30, max_time = 2)]
+#[divan::bench(args = Case::value_variants(), consts = COUNTS, sample_count = 30, max_time = 2)]
 fn frame<const OBJECTS: u32>(bencher: Bencher, case: Case) {
     case.field(OBJECTS).time(bencher, |field, step| case.edit(field, step));
 }
