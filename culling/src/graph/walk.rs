@@ -17,7 +17,7 @@ use crate::{Aabb, Boxes, Culler, Item, ItemId, Items, Layers, OpenTests, set_bit
 /// The lowest nodes, of up to 16 clusters each, that are worth waking another thread for.
 const NODES_PER_PART: usize = 16;
 /// How many clusters ahead memory is asked for.
-const LOOK_AHEAD: usize = 4;
+const CLUSTERS_AHEAD: usize = 4;
 
 /// The visible items of one cluster.
 #[derive(Clone, Copy)]
@@ -133,7 +133,7 @@ impl SpatialGraph {
                 self.open_lowest(node, open, culler, layers, |id, open| clusters.push((id, open)));
             }
             for (index, &(id, open)) in clusters.iter().enumerate() {
-                if let Some(&(later, open)) = clusters.get(index + LOOK_AHEAD) {
+                if let Some(&(later, open)) = clusters.get(index + CLUSTERS_AHEAD) {
                     prefetch_index(&self.headers, later.index());
                     self.clusters[later.index()].prefetch_for_walk(open != OpenTests::NONE);
                 }

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 use slotmap::SlotMap;
 
-use crate::glam::{Affine3A, Vec3A};
+use crate::glam::Affine3A;
 use crate::{Layers, LightHandle, ObjectHandle, Scene, SceneError, WorldError};
 use level::{Depths, Entry, Level, SharedTransform};
 
@@ -77,13 +77,7 @@ pub struct Hierarchy {
 
 #[inline]
 fn finite(transform: Affine3A) -> Result<Affine3A, WorldError> {
-    // Zero times a number is zero, and times anything else is not a number.
-    let Affine3A { matrix3: m, translation } = transform;
-    if (m.x_axis * 0.0 + m.y_axis * 0.0 + m.z_axis * 0.0 + translation * 0.0) == Vec3A::ZERO {
-        Ok(transform)
-    } else {
-        Err(SceneError::OutOfRange("transform").into())
-    }
+    if transform.is_finite() { Ok(transform) } else { Err(SceneError::OutOfRange("transform").into()) }
 }
 
 impl Hierarchy {
