@@ -28,6 +28,8 @@ pub struct Gpu {
     pub device: wgpu::Device,
     /// Its queue.
     pub queue: wgpu::Queue,
+    /// What the adapter came from.
+    pub instance: wgpu::Instance,
 }
 
 impl Gpu {
@@ -43,7 +45,8 @@ impl Gpu {
         let mut instance = wgpu::InstanceDescriptor::new_without_display_handle();
         instance.backends = wgpu::Backends::NOOP;
         instance.backend_options.noop.enable = true;
-        let adapter = block_on(wgpu::Instance::new(instance).request_adapter(&Default::default()))?;
+        let instance = wgpu::Instance::new(instance);
+        let adapter = block_on(instance.request_adapter(&Default::default()))?;
         let unusual = Features::all_experimental_mask()
             | Features::MAPPABLE_PRIMARY_BUFFERS
             | Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES;
@@ -58,16 +61,33 @@ impl Gpu {
             },
             ..Default::default()
         }))?;
-        Ok(Self { adapter, device, queue })
+        Ok(Self { adapter, device, queue, instance })
+    }
+
+    /// Opens a device with the same features and limits, after this one is lost. It is on the same graphics card if that
+    /// is still there. While a driver restarts, this can fail for some seconds.
+    pub fn reopen(&self) -> Result<Self, GpuError> {
+        let card = |adapter: &wgpu::Adapter| (adapter.get_info().vendor, adapter.get_info().device);
+        let adapters = block_on(self.instance.enumerate_adapters(self.adapter.get_info().backend.into()));
+        let same = adapters.into_iter().find(|adapter| card(adapter) == card(&self.adapter));
+        let adapter = same.map_or_else(|| fastest(&self.instance, None), Ok)?;
+        let (required_features, required_limits) = (self.device.features(), self.device.limits());
+        let descriptor = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
+        let (device, queue) = block_on(adapter.request_device(&descriptor))?;
+        Ok(Self { adapter, device, queue, instance: self.instance.clone() })
     }
 
     pub(crate) fn open(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<Self, GpuError> {
-        let adapter = block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
-            power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
-            compatible_surface: surface,
-            ..Default::default()
-        }))?;
+        let adapter = fastest(instance, surface)?;
         let (device, queue) = block_on(adapter.request_device(&crate::device_descriptor(&adapter)))?;
-        Ok(Self { adapter, device, queue })
+        Ok(Self { adapter, device, queue, instance: instance.clone() })
     }
+}
+
+fn fastest(instance: &wgpu::Instance, surface: Option<&wgpu::Surface<'_>>) -> Result<wgpu::Adapter, GpuError> {
+    Ok(block_on(instance.request_adapter(&wgpu::RequestAdapterOptions {
+        power_preference: wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance),
+        compatible_surface: surface,
+        ..Default::default()
+    }))?)
 }

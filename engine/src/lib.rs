@@ -18,7 +18,7 @@
 //! let camera = Camera::looking_at(Vec3::new(2.0, 2.0, 3.0), Vec3::ZERO);
 //! RenderingProcess::forward(&gpu.device).render(&mut scene, &[View::new(camera, target.clone())])?;
 //!
-//! let picture = Picture::read(&gpu, &target)?;
+//! let picture = Picture::read(&gpu.device, &target)?;
 //! assert_ne!(picture.pixel(160, 120), picture.pixel(0, 0));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -39,6 +39,7 @@ mod panorama;
 mod picker;
 mod picture;
 pub mod profiling;
+mod standard;
 #[cfg(feature = "ui")]
 mod ui;
 #[cfg(feature = "window")]

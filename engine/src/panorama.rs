@@ -24,11 +24,7 @@ pub struct PanoramaError {
 }
 
 /// Reads an equirectangular Radiance `.hdr` file, of up to 16,384 pixels on a side, for a [`Sky`](crate::Sky).
-pub fn load_panorama(
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-    path: impl AsRef<Path>,
-) -> Result<EnvironmentMap, PanoramaError> {
+pub fn load_panorama(device: &wgpu::Device, path: impl AsRef<Path>) -> Result<EnvironmentMap, PanoramaError> {
     let load = || {
         // Many programs sign their files `#?RGBE`, which the strict decoder refuses.
         let decoder = HdrDecoder::new_nonstrict(BufReader::new(File::open(&path)?))?;
@@ -38,7 +34,7 @@ pub fn load_panorama(
         }
         let image = DynamicImage::from_decoder(decoder)?.into_rgb32f();
         let pixels: &[Vec3] = bytemuck::cast_slice(image.as_raw());
-        Ok(EnvironmentMap::from_panorama(device, queue, UVec2::new(width, height), pixels)?)
+        Ok(EnvironmentMap::from_panorama(device, UVec2::new(width, height), pixels)?)
     };
     load().map_err(|cause| PanoramaError { path: path.as_ref().into(), cause })
 }

@@ -29,22 +29,22 @@ impl RenderingPass for PickPass {
 /// Finds the object that a pixel shows, by drawing that pixel again. So it is exact for posed, displaced
 /// and masked meshes. Translucent ones count as solid, and effects that decline [`Purpose::PICK`] as absent.
 pub struct Picker {
-    gpu: Gpu,
+    device: wgpu::Device,
     process: RenderingProcess,
     pixel: Target,
 }
 
 impl Picker {
-    /// A picker for scenes on this device.
-    pub fn new(gpu: &Gpu) -> Self {
+    /// A picker for scenes on this device. It follows them to another.
+    pub fn new(device: &wgpu::Device) -> Self {
         let mut recipe = Recipe::default();
         recipe.resources.add("depth", RenderTarget::new(wgpu::TextureFormat::Depth32Float));
         let passes = STEPS.map(|step| Node::pass(format!("pick {step:?}"), PickPass(step)));
         recipe.push(Node::target_group("pick", [SCREEN, "depth"], passes));
-        let mut process = RenderingProcess::new(&gpu.device, recipe);
+        let mut process = RenderingProcess::new(device, recipe);
         // Or a probe would be drawn with this recipe.
         process.settings.view_budget = 0;
-        let pixel = gpu.device.create_texture(&wgpu::TextureDescriptor {
+        let pixel = device.create_texture(&wgpu::TextureDescriptor {
             label: Some("pick"),
             size: Default::default(),
             mip_level_count: 1,
@@ -55,12 +55,15 @@ impl Picker {
             view_formats: &[],
             texture_binding_view_dimension: None,
         });
-        Self { gpu: gpu.clone(), process, pixel: Target::new(&pixel.create_view(&Default::default())) }
+        Self { device: device.clone(), process, pixel: Target::new(&pixel.create_view(&Default::default())) }
     }
 
     /// The nearest object at a pixel of the texture that `view` draws into. It waits for the device, so it
     /// is for a click and not for every frame.
     pub fn pick(&mut self, scene: &mut Scene, view: &View, pixel: UVec2) -> Result<Option<ObjectHandle>, PickError> {
+        if *scene.device() != self.device {
+            *self = Self::new(scene.device());
+        }
         let rect = view.target.rect();
         if rect.intersection(Rect { origin: pixel, size: UVec2::ONE }).is_empty() {
             return Ok(None);
@@ -77,10 +80,11 @@ impl Picker {
         let scale = view.detail.scale * (1.0 + view.detail.hysteresis);
         let smallest_size = view.detail.smallest_size * (1.0 + view.detail.hysteresis);
         narrow.detail = crate::Detail { scale: scale / size.y, smallest_size, hysteresis: 0.0, ..view.detail };
+        narrow.culler = view.culler.clone();
         narrow.occlusion = false;
         narrow.steps = STEPS.into_iter().filter(|&step| view.steps.contains(step)).collect();
         self.process.render(scene, &[narrow])?;
-        let [r, g, b, _] = Picture::read(&self.gpu, &self.pixel)?.pixel(0, 0);
+        let [r, g, b, _] = Picture::read(&self.device, &self.pixel)?.pixel(0, 0);
         Ok(u32::from_le_bytes([r, g, b, 0]).checked_sub(1).and_then(|number| scene.object_numbered(number)))
     }
 }

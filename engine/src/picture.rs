@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use crate::Target;
 use crate::color::{linear_to_srgb, srgb_to_linear};
-use crate::{Gpu, Target};
 
 /// Why there is no picture.
 #[derive(Debug, thiserror::Error)]
@@ -12,6 +12,9 @@ pub enum PictureError {
     /// The target is not of the kind that [`Target::offscreen`] makes.
     #[error("only the full size of an 8-bit RGBA texture with COPY_SRC usage can be read")]
     Unreadable,
+    /// The picture has gone with the device.
+    #[error("the device has been lost")]
+    DeviceLost,
     /// The device did not finish.
     #[error("the device did not finish drawing")]
     Wait(#[from] wgpu::PollError),
@@ -25,7 +28,7 @@ pub enum PictureError {
         /// The file.
         path: std::path::PathBuf,
         /// Why not.
-        source: png::EncodingError,
+        source: image::ImageError,
     },
 }
 
@@ -45,7 +48,7 @@ impl fmt::Debug for Picture {
 
 impl Picture {
     /// Waits for all that has been submitted, and copies `target`.
-    pub fn read(gpu: &Gpu, target: &Target) -> Result<Self, PictureError> {
+    pub fn read(device: &wgpu::Device, target: &Target) -> Result<Self, PictureError> {
         let (texture, [width, height]) = (target.view().texture(), target.size().to_array());
         if texture.format().remove_srgb_suffix() != wgpu::TextureFormat::Rgba8Unorm
             || !texture.usage().contains(wgpu::TextureUsages::COPY_SRC)
@@ -54,23 +57,29 @@ impl Picture {
             return Err(PictureError::Unreadable);
         }
         let row_bytes = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        let buffer = device.create_buffer(&wgpu::BufferDescriptor {
             label: Some("picture"),
             size: u64::from(row_bytes) * u64::from(height),
             usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
             mapped_at_creation: false,
         });
         let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(row_bytes), rows_per_image: None };
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut encoder = device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_buffer(
             texture.as_image_copy(),
             wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
             texture.size(),
         );
-        // A failure to map shows below, when the range is asked for.
+        // A failure to copy or to map shows below, when the range is asked for.
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., drop);
-        gpu.queue.submit([encoder.finish()]);
-        gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
+        let refusals = device.push_error_scope(wgpu::ErrorFilter::Validation);
+        device.queue().submit([encoder.finish()]);
+        drop(refusals);
+        // wgpu panics if it is made to wait for such a device.
+        if crate::is_device_lost(device) {
+            return Err(PictureError::DeviceLost);
+        }
+        device.poll(wgpu::PollType::wait_indefinitely())?;
 
         let bytes = buffer.get_mapped_range(..)?;
         let rows = bytes.chunks(row_bytes as usize).flat_map(|row| &row.as_chunks().0[..width as usize]);
@@ -105,16 +114,16 @@ impl Picture {
     /// Writes a PNG file.
     #[cfg(feature = "png")]
     pub fn save(&self, path: impl AsRef<std::path::Path>) -> Result<(), PictureError> {
-        let write = || -> Result<(), png::EncodingError> {
-            let mut file = Vec::new();
-            let mut encoder = png::Encoder::new(&mut file, self.width, self.height);
-            encoder.set_color(png::ColorType::Rgba);
-            let mut writer = encoder.write_header()?;
-            writer.write_image_data(self.pixels.as_flattened())?;
-            writer.finish()?;
-            Ok(std::fs::write(&path, file)?)
-        };
-        write().map_err(|source| PictureError::Save { path: path.as_ref().into(), source })
+        let pixels = self.pixels.as_flattened();
+        image::save_buffer_with_format(
+            &path,
+            pixels,
+            self.width,
+            self.height,
+            image::ColorType::Rgba8,
+            image::ImageFormat::Png,
+        )
+        .map_err(|source| PictureError::Save { path: path.as_ref().into(), source })
     }
 }
 

@@ -8,8 +8,8 @@ use arrayvec::ArrayVec;
 use crate::effect::MetaEffectId;
 use crate::interner::Interner;
 use crate::material::BindingSetId;
-use crate::panics::blame;
-use crate::{Asked, Casting, Culprit, Effect, Level, MetaEffect, RenderingStep, Steps};
+
+use crate::{Asked, Casting, Effect, Level, MetaEffect, RenderingStep, Steps};
 
 /// A batch and what the cull needs to know of it. The graph stores one beside each object.
 ///
@@ -87,13 +87,6 @@ pub(crate) struct Batch {
     pub(crate) has_textured_shadow: bool,
     /// The batch for the meta-effect's next effect.
     next: Option<Tag>,
-}
-
-impl Batch {
-    /// Runs code of its effect's, which is blamed for a panic.
-    pub(crate) fn call<T>(&self, work: impl FnOnce(&dyn Effect) -> T) -> T {
-        blame(|| Culprit::Effect(self.effect.name().into()), || work(&*self.effect))
-    }
 }
 
 /// The batches of each level of detail.

@@ -74,6 +74,9 @@ pub enum SceneError {
     /// A [`Probe`](crate::Probe) lacks what is named.
     #[error("a probe needs {0}")]
     Probe(&'static str),
+    /// The device to [recover](crate::Scene::recover) on lacks what is named.
+    #[error("the new device lacks what the old one had: {0}")]
+    LesserDevice(String),
     /// The scene behind a [`SceneEditor`](crate::SceneEditor) is gone.
     #[error("the scene has been dropped")]
     SceneDropped,
@@ -310,6 +313,9 @@ pub enum FrameError {
     Inputs { pass: String, cause: String },
     #[error("effect {effect:?} draws in step {step:?}, which no pass visits: add one, or take it out of `View::steps`")]
     StepNotVisited { effect: String, step: RenderingStep },
+    /// The scene and the process can [recover](crate::Scene::recover) on a new one.
+    #[error("the device has been lost")]
+    DeviceLost,
     #[error("the scene and the process were made for different devices")]
     ForeignScene,
     #[error("the frame's draws need a buffer of {bytes} bytes, and the device allows {limit}")]

@@ -250,6 +250,10 @@ impl<K: Kind, V> Arena<K, V> {
         self.values.iter().flatten()
     }
 
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Handle<K>, &V)> {
+        (0..).zip(&self.values).filter_map(|(index, value)| self.slots.handle_at(index).zip(value.as_ref()))
+    }
+
     /// By index.
     pub(crate) fn values_mut(&mut self) -> &mut [Option<V>] {
         &mut self.values

@@ -62,6 +62,10 @@ impl<K: Clone + Eq + Hash, V> Interner<K, V> {
         self.entries[number as usize].as_ref().map(|entry| (&entry.key, &entry.value))
     }
 
+    pub(crate) fn iter_mut(&mut self) -> impl Iterator<Item = (&K, &mut V)> {
+        self.entries.iter_mut().flatten().map(|entry| (&entry.key, &mut entry.value))
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &V)> {
         (0..).zip(&self.entries).filter_map(|(number, entry)| Some((number, &entry.as_ref()?.value)))
     }

@@ -66,7 +66,7 @@ pub use error::{
     BakeError, BulkError, FrameError, InvalidSetting, MeshError, Nearest, RecipeError, SceneError, SettingsError,
     ShaderError, TextureError, ViewError,
 };
-pub use gpu::device_descriptor;
+pub use gpu::{Recovery, device_descriptor, is_device_lost};
 pub use handle::{
     GeometryHandle, Handle, HandleKind, LightHandle, MaterialHandle, ObjectHandle, PoseHandle, RenderableHandle,
     TextureHandle,

@@ -32,6 +32,9 @@ pub enum Culprit {
     /// A [queued](crate::SceneEditor::queue) closure.
     #[error("a queued edit")]
     QueuedEdit,
+    /// A plugin of an app, by its type.
+    #[error("the plugin {0}")]
+    Plugin(&'static str),
     /// The hook of an object.
     #[error("the hook of {0:?}")]
     Hook(crate::ObjectHandle),

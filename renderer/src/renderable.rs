@@ -92,6 +92,9 @@ pub trait Renderable: Any + Send + Sync {
         false
     }
 
+    /// Makes its buffers anew, on the device that the scene has [moved to](crate::Scene::recover).
+    fn recover(&mut self, _recovery: &crate::Recovery) {}
+
     /// Sets its index buffer and its vertex buffers, from slot 1.
     fn bind(&self, _pass: &mut wgpu::RenderPass<'_>) {}
 

@@ -52,7 +52,7 @@ pub fn run_in(window: Window, app: AppBuilder) -> Result<()> {
 
 /// Saves the last frame of a headless app, and says where.
 pub fn save_screen(app: &App, path: &Path) -> Result<()> {
-    Picture::read(&app.gpu, &app.screen)?.save(path)?;
+    Picture::read(&app.gpu.device, &app.screen)?.save(path)?;
     println!("Wrote {}", std::path::absolute(path)?.display());
     Ok(())
 }

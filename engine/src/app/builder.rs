@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::{App, AppError, Failure, Phase, Plugin, Renderer, Slot};
-use crate::{Camera, Gpu, Recipe, Scene, Target, View, World, WorldError};
+use super::{App, AppError, Failure, Phase, Plugin, Slot};
+use crate::{Camera, Gpu, Scene, Target, View, World, WorldError};
 
 type Maker = Box<dyn FnOnce(&Gpu) -> Slot>;
 
@@ -11,6 +11,7 @@ type Maker = Box<dyn FnOnce(&Gpu) -> Slot>;
 #[must_use]
 pub struct AppBuilder {
     gpu: Option<Gpu>,
+    plugins_gpu: Option<Gpu>,
     size: [u32; 2],
     plugins: Vec<Maker>,
 }
@@ -18,18 +19,7 @@ pub struct AppBuilder {
 impl App {
     /// A builder with no plugins.
     pub fn builder() -> AppBuilder {
-        AppBuilder { gpu: None, size: [1280, 720], plugins: Vec::new() }
-    }
-
-    /// A builder with a [`Renderer`] of `recipe`, and as far as their features are on, input, a UI and the
-    /// inspector. It has no window and no camera plugin.
-    pub fn standard(recipe: Recipe) -> AppBuilder {
-        let builder = Self::builder().plugin_with(|gpu| Renderer::new(gpu, recipe));
-        #[cfg(feature = "window")]
-        let builder = builder.plugin(crate::window::Input::default());
-        #[cfg(feature = "ui")]
-        let builder = builder.plugin_with(crate::Ui::new).plugin(crate::Inspector::default());
-        builder
+        AppBuilder { gpu: None, plugins_gpu: None, size: [1280, 720], plugins: Vec::new() }
     }
 }
 
@@ -39,7 +29,7 @@ impl AppBuilder {
         let gpu = plugin.gpu();
         let mut builder = self.plugin_with(|_| plugin);
         if gpu.is_some() {
-            builder.gpu = gpu;
+            builder.plugins_gpu = gpu;
             builder.plugins.rotate_right(1);
         }
         builder
@@ -59,7 +49,7 @@ impl AppBuilder {
 
     /// The device, if no plugin brings one. Otherwise it is [`Gpu::new`].
     pub fn gpu(self, gpu: Gpu) -> Self {
-        Self { gpu: self.gpu.or(Some(gpu)), ..self }
+        Self { gpu: Some(gpu), ..self }
     }
 
     /// The size of the screen, if there is no window. Otherwise it is 1280×720.
@@ -69,7 +59,7 @@ impl AppBuilder {
 
     /// Opens the device and sets the plugins up.
     pub fn build(self) -> Result<App, AppError> {
-        let gpu = self.gpu.map_or_else(Gpu::new, Ok)?;
+        let gpu = self.plugins_gpu.or(self.gpu).map_or_else(Gpu::new, Ok)?;
         let screen = Target::offscreen(&gpu.device, self.size[0], self.size[1])?;
         let mut app = App {
             world: World::new(Scene::new(&gpu.device, &gpu.queue)).map_err(WorldError::from)?,
@@ -85,14 +75,10 @@ impl AppBuilder {
             frame_began: None,
             elapsed: Duration::ZERO,
             is_exiting: false,
+            losses: Default::default(),
         };
         self.plugins.into_iter().try_for_each(|make| app.register(make(&app.gpu)).map(drop))?;
         (0..app.plugins.len()).try_for_each(|index| app.call(index, "set-up", Plugin::set_up))?;
         Ok(app)
-    }
-
-    /// Builds the app and [runs](App::run) it.
-    pub fn run(self) -> Result<(), AppError> {
-        self.build()?.run()
     }
 }

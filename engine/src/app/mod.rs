@@ -2,10 +2,13 @@
 
 mod builder;
 mod plugin;
+mod recovery;
 mod renderer;
+mod switches;
 
 use std::any::{Any, type_name};
 use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 pub use builder::AppBuilder;
@@ -13,7 +16,7 @@ use plugin::Slot;
 pub use plugin::{AppError, Failure, Phase, Plugin};
 pub use renderer::Renderer;
 
-use crate::{Gpu, Lines, Target, View, World};
+use crate::{Culprit, Gpu, Lines, Panic, Target, View, World};
 
 /// A longer frame, as after a stall, counts as this long.
 const LONGEST_FRAME: Duration = Duration::from_millis(500);
@@ -38,7 +41,7 @@ const LONGEST_FRAME: Duration = Duration::from_millis(500);
 ///
 /// let mut app = game.build()?;
 /// app.step()?;
-/// assert_ne!(Picture::read(&app.gpu, &app.screen)?.pixel(32, 32), [0, 0, 0, 255]);
+/// assert_ne!(Picture::read(&app.gpu.device, &app.screen)?.pixel(32, 32), [0, 0, 0, 255]);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct App {
@@ -62,6 +65,7 @@ pub struct App {
     frame_began: Option<Instant>,
     elapsed: Duration,
     is_exiting: bool,
+    losses: recovery::Losses,
 }
 
 /// The event of [`App::shift_origin`]: subtract this from the positions that you keep.
@@ -77,20 +81,30 @@ impl App {
 
     /// Runs one frame, and returns whether another is wanted. An error cuts it short, except for its
     /// [end](Phase::End), and the next can still run.
+    ///
+    /// A lost device is no error. The next step opens a new one, moves the scene there, and sends the
+    /// [`Recovery`](crate::Recovery) to all plugins.
     pub fn step(&mut self) -> Result<bool, AppError> {
-        self.deliver_events().and_then(|()| self.run_phase(Phase::Begin))?;
-        if self.is_exiting {
-            return self.run_phase(Phase::End).map(|()| false);
-        }
-        self.begin_frame();
-        let mut result = [Phase::Input, Phase::Game, Phase::Camera].into_iter().try_for_each(|it| self.run_phase(it));
-        result = result.and_then(|()| Ok(self.world.advance(self.elapsed.as_secs_f32())?));
-        result = result.and_then(|()| {
-            [Phase::Late, Phase::Overlay, Phase::Draw].into_iter().try_for_each(|it| self.run_phase(it))
-        });
+        self.recover_if_lost()?;
+        let result = self.run_frame();
         self.lines.clear();
         crate::profiling::mark_frame();
-        result.and(self.run_phase(Phase::End)).map(|()| !self.is_exiting)
+        match result.and(self.run_phase(Phase::End)) {
+            Err(error) if !crate::is_device_lost(&self.gpu.device) => Err(error),
+            _ => Ok(!self.is_exiting),
+        }
+    }
+
+    fn run_frame(&mut self) -> Result<(), AppError> {
+        self.deliver_events()?;
+        self.run_phase(Phase::Begin)?;
+        if self.is_exiting {
+            return Ok(());
+        }
+        self.begin_frame();
+        [Phase::Input, Phase::Game, Phase::Camera].into_iter().try_for_each(|it| self.run_phase(it))?;
+        self.world.advance(self.elapsed.as_secs_f32())?;
+        [Phase::Late, Phase::Overlay, Phase::Draw].into_iter().try_for_each(|it| self.run_phase(it))
     }
 
     /// Makes `offset` the [origin](crate::World::shift_origin) of the world, the cameras and this frame's
@@ -183,8 +197,10 @@ impl App {
 
     fn deliver_events(&mut self) -> Result<(), AppError> {
         while let Some(event) = self.events.pop_front() {
-            (0..self.plugins.len())
-                .try_for_each(|index| self.call(index, "event", |plugin, app| plugin.event(app, &*event)))?;
+            // All hear of it, whichever fails.
+            let tell = (0..self.plugins.len())
+                .map(|index| self.call(index, "event", |plugin, app| plugin.event(app, &*event)));
+            tell.fold(Ok(()), Result::and)?;
         }
         Ok(())
     }
@@ -208,15 +224,16 @@ impl App {
         hook: &'static str,
         call: impl FnOnce(&mut dyn Plugin, &mut Self) -> Result<(), Failure>,
     ) -> Result<(), AppError> {
-        let result = self.lend(index, call).unwrap_or(Ok(()));
-        result.map_err(|cause| AppError::Plugin { plugin: self.plugins[index].name, hook, cause })
+        let name = self.plugins[index].name;
+        let result = self.lend(index, |plugin, app| Panic::catch(|| Culprit::Plugin(name), || call(plugin, app)));
+        result.transpose()?.unwrap_or(Ok(())).map_err(|cause| AppError::Plugin { plugin: name, hook, cause })
     }
 
     /// A plugin is out of its slot while it runs, so that it can have the whole app.
     fn lend<T>(&mut self, index: usize, work: impl FnOnce(&mut dyn Plugin, &mut Self) -> T) -> Option<T> {
         let mut plugin = self.plugins[index].plugin.take()?;
-        let result = work(&mut *plugin, self);
+        let result = catch_unwind(AssertUnwindSafe(|| work(&mut *plugin, self)));
         self.plugins[index].plugin = Some(plugin);
-        Some(result)
+        Some(result.unwrap_or_else(|payload| resume_unwind(payload)))
     }
 }

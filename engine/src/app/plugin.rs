@@ -4,7 +4,7 @@ use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
 use super::App;
-use crate::{Gpu, GpuError, TextureError, WorldError};
+use crate::{Gpu, GpuError, Panic, TextureError, WorldError};
 
 /// Any error of a plugin's.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;
@@ -22,6 +22,10 @@ pub enum AppError {
     Busy(&'static str),
     #[error("{plugin} failed in its {hook}: {cause}")]
     Plugin { plugin: &'static str, hook: &'static str, cause: Failure },
+    #[error(transparent)]
+    Panic(#[from] Panic),
+    #[error("the graphics device has been lost {0} times in a row")]
+    DeviceKeepsFailing(u32),
     #[error(transparent)]
     Gpu(#[from] GpuError),
     #[error(transparent)]

@@ -23,8 +23,11 @@ impl Selection {
         let click = context.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.primary_clicked()));
         let Some(click) = click.filter(|_| !context.is_pointer_over_egui()) else { return false };
         let pixel = (Vec2::new(click.x, click.y) * context.pixels_per_point()).as_uvec2();
-        let picked =
-            self.picker.get_or_insert_with(|| Picker::new(&app.gpu)).pick(&mut app.world.scene, &app.view, pixel);
+        let picked = self.picker.get_or_insert_with(|| Picker::new(&app.gpu.device)).pick(
+            &mut app.world.scene,
+            &app.view,
+            pixel,
+        );
         (self.failure, *selected) = (picked.as_ref().err().map(ToString::to_string), picked.unwrap_or_default());
         true
     }

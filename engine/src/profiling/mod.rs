@@ -56,6 +56,12 @@ impl Reporter {
         }
     }
 
+    /// Goes on with a new device, in a row of its own.
+    pub fn follow(&mut self, gpu: &Gpu) {
+        #[cfg(feature = "tracy")]
+        (self.timeline = Self::new(gpu).timeline);
+    }
+
     /// Call it after each frame. While a profiler is connected, it has the passes timed. It never waits.
     pub fn report(&mut self, process: &mut RenderingProcess) {
         #[cfg(feature = "tracy")]

@@ -1,5 +1,6 @@
 //! egui, for a game's HUD and for the inspector.
 
+mod images;
 mod painter;
 
 use std::any::Any;
@@ -40,7 +41,7 @@ impl Ui {
     pub fn new(gpu: &Gpu) -> Self {
         let context = egui::Context::default();
         context.all_styles_mut(|style| style.interaction.selectable_labels = false);
-        Self { context, painter: UiPainter::new(gpu), translator: None, events: Vec::new(), is_in_pass: false }
+        Self { context, painter: UiPainter::new(&gpu.device), translator: None, events: Vec::new(), is_in_pass: false }
     }
 
     /// What to add widgets to, from [`Phase::Game`] to [`Phase::Late`].
@@ -121,6 +122,7 @@ impl Plugin for Ui {
     }
 
     fn event(&mut self, app: &mut App, event: &dyn Any) -> Result<(), Failure> {
+        event.downcast_ref().into_iter().for_each(|recovery| self.painter.recover(recovery));
         if let Some((translator, event)) = self.translator.as_mut().zip(event.downcast_ref::<WindowEvent>()) {
             _ = translator.on_window_event(app.plugin::<Window>()?.winit(), event);
         }

@@ -1,17 +1,14 @@
 //! The pass that paints egui's meshes.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::epaint::{ImageData, ImageDelta, Primitive};
+use egui::epaint::Primitive;
 use parking_lot::Mutex;
-use wgpu::util::DeviceExt;
 
-use crate::glam::{UVec2, Vec2};
+use super::images::{FORMAT, Images};
+use crate::glam::Vec2;
 use crate::*;
-
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -61,25 +58,30 @@ impl RenderingPass for UiPass {
 
 /// Paints egui as the final step of a frame: a view that goes over all others. It needs no [`App`].
 pub struct UiPainter {
-    gpu: Gpu,
+    device: wgpu::Device,
     recipe: Arc<Recipe>,
-    layout: wgpu::BindGroupLayout,
-    images: HashMap<egui::TextureId, (wgpu::Texture, wgpu::BindGroup)>,
+    images: Images,
     painting: Arc<Mutex<Option<Painting>>>,
 }
 
 impl UiPainter {
     /// A painter for one `egui::Context`.
-    pub fn new(gpu: &Gpu) -> Self {
-        let (pipeline, painting) = (pipeline(&gpu.device), Arc::<Mutex<_>>::default());
-        let layout = pipeline.get_bind_group_layout(0);
+    pub fn new(device: &wgpu::Device) -> Self {
+        let (pipeline, painting) = (pipeline(device), Arc::<Mutex<_>>::default());
+        let images = Images::new(device, pipeline.get_bind_group_layout(0));
         let to_light =
             ScreenEffect::new(Shader::new("UI to light", include_str!("to_light.wesl")), [Input::texture("painted")]);
         let mut recipe = Recipe::default();
         recipe.resources.add("UI", RenderTarget::new(FORMAT));
         recipe.push(Node::pass("UI", UiPass { pipeline, painting: painting.clone() }).writes(["UI"]));
         recipe.push(Node::pass("UI to light", to_light).reads(["UI"]).writes([SCREEN]));
-        Self { gpu: gpu.clone(), recipe: Arc::new(recipe), layout, images: HashMap::new(), painting }
+        Self { device: device.clone(), recipe: Arc::new(recipe), images, painting }
+    }
+
+    /// Moves to a new device, with egui's textures.
+    pub fn recover(&mut self, recovery: &Recovery) {
+        let old = std::mem::replace(self, Self::new(recovery.device()));
+        self.images.take_over(old.images);
     }
 
     /// Takes the shapes and textures out of `output`. Returns the view to draw last, unless there is nothing
@@ -87,7 +89,7 @@ impl UiPainter {
     pub fn paint(&mut self, context: &egui::Context, output: &mut egui::FullOutput, screen: &Target) -> Option<View> {
         let _span = tracing::info_span!("paint UI").entered();
         for (id, deltas) in output.textures_delta.set.drain() {
-            deltas.iter().for_each(|delta| self.update_image(id, delta));
+            deltas.iter().for_each(|delta| self.images.update(id, delta));
         }
         let (scale, size) = (output.pixels_per_point, screen.size());
         let in_pixels = |egui::Rect { min, max }| {
@@ -100,7 +102,7 @@ impl UiPainter {
             context.tessellate(std::mem::take(&mut output.shapes), scale)
         {
             let Primitive::Mesh(mesh) = primitive else { continue };
-            let Some((_, image)) = self.images.get(&mesh.texture_id).filter(|_| !in_pixels(clip_rect).is_empty())
+            let Some(image) = self.images.bind_group(mesh.texture_id).filter(|_| !in_pixels(clip_rect).is_empty())
             else {
                 continue;
             };
@@ -118,11 +120,21 @@ impl UiPainter {
             });
             covered |= mesh.calc_bounds().expand(1.0).intersect(clip_rect);
         }
-        output.textures_delta.free.drain().for_each(|id| _ = self.images.remove(&id));
+        output.textures_delta.free.drain().for_each(|id| self.images.free(id));
 
         let region = Some(in_pixels(covered)).filter(|region| !region.is_empty() && !indices.is_empty())?;
-        let buffer = |contents, usage| {
-            self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: Some("UI"), contents, usage })
+        // `create_buffer_init` and `write_buffer` both panic on a lost device.
+        let buffer = |contents: &[u8], usage| {
+            let size = contents.len() as u64;
+            let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("UI"),
+                size,
+                usage,
+                mapped_at_creation: true,
+            });
+            buffer.get_mapped_range_mut(..).into_iter().for_each(|mut mapped| mapped.copy_from_slice(contents));
+            buffer.unmap();
+            buffer
         };
         let vertices = buffer(bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX);
         let indices = buffer(bytemuck::cast_slice(&indices), wgpu::BufferUsages::INDEX);
@@ -130,67 +142,6 @@ impl UiPainter {
         let mut view = View::of_recipe(self.recipe.clone(), screen.clone());
         (view.output, view.region) = (ViewOutput::Overlay, Some(region));
         Some(view)
-    }
-
-    fn update_image(
-        &mut self,
-        id: egui::TextureId,
-        ImageDelta { image: ImageData::Color(image), options, pos }: &ImageDelta,
-    ) {
-        let [width, height] = image.resolution().map(|side| side as u32);
-        let (size, limit) = (UVec2::new(width, height), self.gpu.device.limits().max_texture_dimension_2d);
-        if size.min_element() == 0 || size.max_element() > limit {
-            return;
-        }
-        let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-        if pos.is_none() {
-            self.images.insert(id, self.create_image(size, *options));
-        }
-        let Some((texture, _)) = self.images.get(&id) else { return };
-        let [x, y] = pos.unwrap_or_default().map(|at| at as u32);
-        let place = wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x, y, z: 0 }, ..texture.as_image_copy() };
-        let layout = wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(4 * width), rows_per_image: None };
-        self.gpu.queue.write_texture(place, bytemuck::cast_slice(image.pixels()), layout, size);
-    }
-
-    fn create_image(&self, size: wgpu::Extent3d, options: egui::TextureOptions) -> (wgpu::Texture, wgpu::BindGroup) {
-        let device = &self.gpu.device;
-        let texture = device.create_texture(&wgpu::TextureDescriptor {
-            label: Some("UI"),
-            size,
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: FORMAT,
-            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        });
-        let [mag_filter, min_filter] = [options.magnification, options.minification].map(|filter| match filter {
-            egui::TextureFilter::Nearest => wgpu::FilterMode::Nearest,
-            egui::TextureFilter::Linear => wgpu::FilterMode::Linear,
-        });
-        let wrap = match options.wrap_mode {
-            egui::TextureWrapMode::ClampToEdge => wgpu::AddressMode::ClampToEdge,
-            egui::TextureWrapMode::Repeat => wgpu::AddressMode::Repeat,
-            egui::TextureWrapMode::MirroredRepeat => wgpu::AddressMode::MirrorRepeat,
-        };
-        let sampler = wgpu::SamplerDescriptor {
-            mag_filter,
-            min_filter,
-            address_mode_u: wrap,
-            address_mode_v: wrap,
-            ..Default::default()
-        };
-        let (view, sampler) = (texture.create_view(&Default::default()), device.create_sampler(&sampler));
-        let entries = &[
-            wgpu::BindGroupEntry { binding: 0, resource: wgpu::BindingResource::TextureView(&view) },
-            wgpu::BindGroupEntry { binding: 1, resource: wgpu::BindingResource::Sampler(&sampler) },
-        ];
-        (
-            texture,
-            device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some("UI"), layout: &self.layout, entries }),
-        )
     }
 }
 

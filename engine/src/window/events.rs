@@ -13,72 +13,60 @@ use super::{IDLE, WindowError};
 use crate::glam::DVec2;
 
 pub(super) struct Events {
-    /// Those since the last frame.
-    pub(super) pending: Vec<WindowEvent>,
-    motion: DVec2,
     event_loop: EventLoop<()>,
+    inbox: Inbox,
+}
+
+#[derive(Default)]
+struct Inbox {
+    pending: Vec<WindowEvent>,
+    motion: DVec2,
     /// winit makes windows only from inside its loop, so the wish and the result wait here.
     to_open: Option<WindowAttributes>,
     opened: Option<Result<Window, OsError>>,
     is_closed: bool,
 }
 
-struct Handler<'a> {
-    pending: &'a mut Vec<WindowEvent>,
-    motion: &'a mut DVec2,
-    to_open: &'a mut Option<WindowAttributes>,
-    opened: &'a mut Option<Result<Window, OsError>>,
-    is_closed: &'a mut bool,
-}
-
 impl Events {
     pub(super) fn open(event_loop: EventLoop<()>, attributes: WindowAttributes) -> Result<(Self, Window), WindowError> {
-        let mut events = Self {
-            pending: Vec::new(),
-            motion: DVec2::ZERO,
-            event_loop,
-            to_open: Some(attributes),
-            opened: None,
-            is_closed: false,
-        };
+        let mut events = Self { event_loop, inbox: Inbox { to_open: Some(attributes), ..Inbox::default() } };
         while events.pump(IDLE) {
-            if let Some(window) = events.opened.take() {
+            if let Some(window) = events.inbox.opened.take() {
                 return Ok((events, window?));
             }
         }
         Err(WindowError::Closed)
     }
 
-    /// All that the mouse has moved since the last call, as one event.
-    pub(super) fn take_motion(&mut self) -> Option<DeviceEvent> {
-        (self.motion != DVec2::ZERO)
-            .then(|| DeviceEvent::MouseMotion { delta: std::mem::take(&mut self.motion).into() })
+    /// Moves those that have come to the end of `events`. Returns all that the mouse has moved meanwhile, as one event.
+    pub(super) fn take(&mut self, events: &mut Vec<WindowEvent>) -> Option<DeviceEvent> {
+        events.append(&mut self.inbox.pending);
+        let motion = std::mem::take(&mut self.inbox.motion);
+        (motion != DVec2::ZERO).then(|| DeviceEvent::MouseMotion { delta: motion.into() })
     }
 
     /// Handles the events that come within `patience`. Returns whether the window is still wanted.
     pub(super) fn pump(&mut self, patience: Duration) -> bool {
-        let Self { pending, motion, event_loop, to_open, opened, is_closed } = self;
-        let status =
-            event_loop.pump_app_events(Some(patience), &mut Handler { pending, motion, to_open, opened, is_closed });
-        matches!(status, PumpStatus::Continue) && !self.is_closed
+        let status = self.event_loop.pump_app_events(Some(patience), &mut self.inbox);
+        matches!(status, PumpStatus::Continue) && !self.inbox.is_closed
     }
 }
 
-impl ApplicationHandler for Handler<'_> {
+impl ApplicationHandler for Inbox {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if let Some(attributes) = self.to_open.take() {
-            *self.opened = Some(event_loop.create_window(attributes));
+            self.opened = Some(event_loop.create_window(attributes));
         }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
         if let DeviceEvent::MouseMotion { delta } = event {
-            *self.motion += DVec2::from(delta);
+            self.motion += DVec2::from(delta);
         }
     }
 
     fn window_event(&mut self, _: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        *self.is_closed |= matches!(event, WindowEvent::CloseRequested | WindowEvent::Destroyed);
+        self.is_closed |= matches!(event, WindowEvent::CloseRequested | WindowEvent::Destroyed);
         self.pending.push(event);
     }
 }

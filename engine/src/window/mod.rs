@@ -26,11 +26,11 @@
 mod cameras;
 mod events;
 mod input;
+mod swapchain;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use wgpu::CurrentSurfaceTexture;
 pub use winit;
 use winit::dpi::PhysicalSize;
 use winit::event::WindowEvent;
@@ -41,6 +41,7 @@ pub use input::Input;
 
 use crate::{App, Failure, Gpu, GpuError, Phase, Plugin, Target};
 use events::Events;
+use swapchain::Swapchain;
 
 /// How long to wait for events while there is nothing to draw into.
 const IDLE: Duration = Duration::from_millis(50);
@@ -63,7 +64,10 @@ pub enum WindowError {
     Surface(#[from] wgpu::CreateSurfaceError),
     /// The adapter cannot draw into the window.
     #[error("the graphics adapter cannot present to the window")]
-    CannotPresent,
+    CannotPresent(#[source] Option<wgpu::Error>),
+    /// The device has been lost. [Reopen](Gpu::reopen) it, and [give](Window::set_gpu) the window the new one.
+    #[error("the device has been lost")]
+    DeviceLost,
     /// There is no device.
     #[error(transparent)]
     Gpu(#[from] GpuError),
@@ -76,13 +80,10 @@ pub enum WindowError {
 pub struct Window {
     /// While an app draws a frame: its picture, and the screen that the app has between frames.
     lent: Option<(wgpu::SurfaceTexture, Target)>,
-    surface: wgpu::Surface<'static>,
-    /// The size that the surface is configured for, while that configuration holds.
-    configured: Option<PhysicalSize<u32>>,
-    instance: wgpu::Instance,
-    gpu: Gpu,
-    window: Arc<winit::window::Window>,
+    swapchain: Swapchain,
     events: Events,
+    /// Those of this frame.
+    received: Vec<WindowEvent>,
     input: Input,
     frame_began: Option<Instant>,
 }
@@ -90,97 +91,63 @@ pub struct Window {
 impl Window {
     /// Opens a window of this many pixels.
     pub fn open(title: &str, width: u32, height: u32) -> Result<Self, WindowError> {
-        let event_loop = EventLoop::new()?;
+        Self::open_in(EventLoop::new()?, title, width, height)
+    }
+
+    fn open_in(event_loop: EventLoop<()>, title: &str, width: u32, height: u32) -> Result<Self, WindowError> {
         let display = Box::new(event_loop.owned_display_handle());
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_with_display_handle_from_env(display));
         let attributes = winit::window::Window::default_attributes()
             .with_title(title)
             .with_inner_size(PhysicalSize::new(width, height));
         let (events, window) = Events::open(event_loop, attributes)?;
-        let window = Arc::new(window);
-        let surface = instance.create_surface(window.clone())?;
-        let (gpu, (lent, configured, input, frame_began)) = (Gpu::open(&instance, Some(&surface))?, Default::default());
-        Ok(Self { lent, surface, configured, instance, gpu, window, events, input, frame_began })
+        let swapchain = Swapchain::new(&instance, Arc::new(window))?;
+        Ok(Self { lent: None, swapchain, events, received: Vec::new(), input: Input::default(), frame_began: None })
     }
 
     /// The device.
     pub fn gpu(&self) -> &Gpu {
-        &self.gpu
+        &self.swapchain.gpu
+    }
+
+    /// Goes on with a device that has been [reopened](Gpu::reopen). In an app, it does so by itself.
+    pub fn set_gpu(&mut self, gpu: Gpu) -> Result<(), WindowError> {
+        self.swapchain.set_gpu(gpu)
     }
 
     /// winit's window, for its title, cursor and the like.
     pub fn winit(&self) -> &winit::window::Window {
-        &self.window
+        &self.swapchain.window
     }
 
     /// Handles events and waits for something to draw into. Returns `None` once the user has closed
     /// the window. While it is minimised or hidden, this does not return.
     pub fn next_frame(&mut self) -> Result<Option<Frame<'_>>, WindowError> {
-        self.events.pending.clear();
+        self.received.clear();
         let (texture, now) = (self.wait()?, Instant::now());
         self.input.end_frame();
         self.input.set_elapsed(self.frame_began.replace(now).map_or(Duration::ZERO, |before| now - before));
-        self.events.pending.iter().for_each(|event| self.input.observe(event));
-        self.events.take_motion().iter().for_each(|event| self.input.observe_motion(event));
+        let motion = self.events.take(&mut self.received);
+        self.received.iter().for_each(|event| self.input.observe(event));
+        motion.iter().for_each(|event| self.input.observe_motion(event));
         Ok(texture.map(|texture| Frame { window: self, texture }))
     }
 
     fn wait(&mut self) -> Result<Option<wgpu::SurfaceTexture>, WindowError> {
         let mut patience = Duration::ZERO;
         while self.events.pump(patience) {
-            if let Some(texture) = self.acquire()? {
+            if let Some(texture) = self.swapchain.acquire()? {
                 return Ok(Some(texture));
             }
             patience = IDLE;
         }
         Ok(None)
     }
-
-    fn present(&self, texture: wgpu::SurfaceTexture) {
-        let _span = tracing::info_span!("present").entered();
-        self.window.pre_present_notify();
-        self.gpu.queue.present(texture);
-    }
-
-    fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>, WindowError> {
-        let size = self.window.inner_size();
-        if size.width == 0 || size.height == 0 {
-            return Ok(None);
-        }
-        if self.configured != Some(size) {
-            self.configure(size)?;
-        }
-        match self.surface.get_current_texture() {
-            CurrentSurfaceTexture::Success(texture) => return Ok(Some(texture)),
-            CurrentSurfaceTexture::Suboptimal(texture) => {
-                self.configured = None;
-                return Ok(Some(texture));
-            }
-            CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => {}
-            CurrentSurfaceTexture::Outdated => self.configured = None,
-            CurrentSurfaceTexture::Lost => {
-                (self.surface, self.configured) = (self.instance.create_surface(self.window.clone())?, None)
-            }
-            CurrentSurfaceTexture::Validation => return Err(WindowError::CannotPresent),
-        }
-        Ok(None)
-    }
-
-    fn configure(&mut self, size: PhysicalSize<u32>) -> Result<(), WindowError> {
-        let Gpu { adapter, device, .. } = &self.gpu;
-        let [width, height] = [size.width, size.height].map(|side| side.min(device.limits().max_texture_dimension_2d));
-        let mut configuration =
-            self.surface.get_default_config(adapter, width, height).ok_or(WindowError::CannotPresent)?;
-        configuration.present_mode = wgpu::PresentMode::AutoVsync;
-        self.surface.configure(device, &configuration);
-        self.configured = Some(size);
-        Ok(())
-    }
 }
 
 impl Plugin for Window {
     fn gpu(&self) -> Option<Gpu> {
-        Some(self.gpu.clone())
+        Some(self.gpu().clone())
     }
 
     fn phases(&self) -> &'static [Phase] {
@@ -188,20 +155,20 @@ impl Plugin for Window {
     }
 
     fn set_up(&mut self, app: &mut App) -> Result<(), Failure> {
-        if app.gpu.device != self.gpu.device {
+        if app.gpu.device != self.gpu().device {
             return Err("a window must be given to the builder, so that the app runs on its device".into());
         }
-        let PhysicalSize { width, height } = self.window.inner_size();
-        app.set_screen(Target::offscreen(&self.gpu.device, width.max(1), height.max(1))?);
+        let PhysicalSize { width, height } = self.winit().inner_size();
+        app.set_screen(Target::offscreen(&self.gpu().device, width.max(1), height.max(1))?);
         app.fixed_step = None;
         Ok(())
     }
 
     fn update(&mut self, app: &mut App) -> Result<(), Failure> {
-        // At the beginning of a frame, there is one only if the last frame failed.
+        // At the beginning of a frame, there is one only if the end of the last has failed.
         if let Some((texture, own_screen)) = self.lent.take() {
             app.set_screen(own_screen);
-            self.present(texture);
+            self.swapchain.present(texture);
         }
         if app.phase() == Phase::Begin {
             self.lent = self.wait()?.map(|texture| (texture, app.screen.clone()));
@@ -209,8 +176,17 @@ impl Plugin for Window {
                 Some((texture, _)) => app.set_screen(target_of(texture)),
                 None => app.exit(),
             }
-            self.events.pending.drain(..).for_each(|event| app.send(event));
-            self.events.take_motion().into_iter().for_each(|event| app.send(event));
+            let motion = self.events.take(&mut self.received);
+            self.received.drain(..).for_each(|event| app.send(event));
+            motion.into_iter().for_each(|event| app.send(event));
+        }
+        Ok(())
+    }
+
+    fn event(&mut self, app: &mut App, event: &dyn std::any::Any) -> Result<(), Failure> {
+        if event.is::<crate::Recovery>() {
+            self.lent = None;
+            self.set_gpu(app.gpu.clone())?;
         }
         Ok(())
     }
@@ -240,12 +216,12 @@ impl Frame<'_> {
 
     /// The same as winit's events.
     pub fn events(&self) -> &[WindowEvent] {
-        &self.window.events.pending
+        &self.window.received
     }
 
     /// Shows the picture.
     pub fn present(self) {
-        self.window.present(self.texture);
+        self.window.swapchain.present(self.texture);
         crate::profiling::mark_frame();
     }
 }

@@ -57,7 +57,7 @@ fn parameters_of_every_type_arrive_whole() {
 #[test]
 fn textures_buffers_attributes_and_globals_are_read_in_both_stages() {
     let mut stage = Stage::new();
-    let mut wind = Globals::<Wind>::new(&GPU.device);
+    let wind = Globals::<Wind>::new(&GPU.device);
     let (contents, usage) = (bytemuck::bytes_of(&[0.5f32, 0.25]), wgpu::BufferUsages::STORAGE);
     let buffer = GPU.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
     let source = surface(
@@ -80,7 +80,7 @@ fn textures_buffers_attributes_and_globals_are_read_in_both_stages() {
     // A mesh without the attributes reads zero.
     stage.place(stage.square, material, at(0.0, -3.0, 0.0));
     for push in [1.5, -2.5] {
-        wind.set(&GPU.queue, &Wind { push, color: Vec3::Z }).unwrap();
+        wind.set(&Wind { push, color: Vec3::Z }).unwrap();
         let picture = stage.picture();
         picture.assert_shows(push + 0.5, 2.0, RED * 0.25 + GREEN * 0.5 + BLUE);
         picture.assert_shows(push + 0.5, -2.0, RED * 0.25 + BLUE);

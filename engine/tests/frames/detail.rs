@@ -109,7 +109,7 @@ fn what_is_too_far_or_too_small_is_left_out_and_is_not_picked() {
     assert_eq!(stage.drawn_by("opaque"), [near]);
     let reasons = [near, small, far].map(|it| stage.process.why_not_drawn(&stage.scene, &stage.view, it).unwrap());
     assert_eq!(reasons, [None, Some(NotDrawn::TooSmall), Some(NotDrawn::TooFar)]);
-    let mut picker = Picker::new(&GPU);
+    let mut picker = Picker::new(&GPU.device);
     let picks = [46, 64].map(|x| picker.pick(&mut stage.scene, &stage.view, glam::UVec2::new(x, 64)).unwrap());
     assert_eq!(picks, [Some(near), None]);
 

@@ -16,6 +16,8 @@ enum Site {
     EffectRequest,
     Culler,
     Commands,
+    Step,
+    Margin,
 }
 
 /// A pass, an effect and a culler, which go wrong at one site while they are armed.
@@ -73,7 +75,13 @@ impl Effect for Trap {
     }
 
     fn step(&self) -> RenderingStep {
+        self.pass(Site::Step);
         RenderingStep::Opaque
+    }
+
+    fn bounds_margin(&self) -> f32 {
+        self.pass(Site::Margin);
+        0.0
     }
 
     fn pipeline(&self, _: &Variant) -> Option<PipelineSpec> {
@@ -167,10 +175,13 @@ fn a_panic_or_a_bad_command_is_laid_at_its_door_and_no_edit_is_lost() {
 fn a_material_whose_effect_panics_is_refused() {
     let mut stage = Stage::new();
     let pane = stage.pane(unlit(RED), Affine3A::IDENTITY);
-    let (red, bad) =
-        (stage.scene.object(pane).unwrap().material, MetaEffect::new(Trap(Site::Pipeline, Arc::new(true.into()))));
-    let panic = Panic { culprit: Culprit::Effect("trap".into()), message: "at Pipeline".into() };
-    assert_eq!(stage.scene.replace_material(red, Material::new(bad)), Err(panic.into()));
+    let red = stage.scene.object(pane).unwrap().material;
+    for site in [Site::Pipeline, Site::Step, Site::Margin] {
+        let bad = Material::new(MetaEffect::new(Trap(site, Arc::new(true.into()))));
+        let panic = Panic { culprit: Culprit::Effect("trap".into()), message: format!("at {site:?}") };
+        assert_eq!(stage.scene.add_material(bad.clone()), Err(panic.clone().into()));
+        assert_eq!(stage.scene.replace_material(red, bad), Err(panic.into()));
+    }
     stage.picture().assert_shows(0.0, 0.0, RED);
 }
 
@@ -207,6 +218,31 @@ fn a_hook_that_panics_is_named_and_removed_and_the_others_run() {
     assert_eq!(world.advance(2.0), Err(SceneError::from(panic).into()));
     assert_eq!(world.scene.object(good).unwrap().tint.x, 2.0);
     assert_eq!(world.advance(1.0), Ok(()));
+}
+
+#[test]
+fn a_plugin_that_panics_is_named_and_kept_and_the_others_hear_every_event() {
+    struct Touchy(usize);
+    struct Patient(usize);
+    impl Plugin for Touchy {
+        fn event(&mut self, _: &mut App, _: &dyn std::any::Any) -> Result<(), Failure> {
+            self.0 += 1;
+            assert!(self.0 > 1, "too early");
+            Ok(())
+        }
+    }
+    impl Plugin for Patient {
+        fn event(&mut self, _: &mut App, _: &dyn std::any::Any) -> Result<(), Failure> {
+            self.0 += 1;
+            Ok(())
+        }
+    }
+    let mut app = App::builder().gpu(GPU.clone()).plugin(Touchy(0)).plugin(Patient(0)).build().unwrap();
+    [(); 2].into_iter().for_each(|event| app.send(event));
+    let panic = Panic { culprit: Culprit::Plugin(std::any::type_name::<Touchy>()), message: "too early".into() };
+    assert!(matches!(app.step(), Err(AppError::Panic(found)) if found == panic));
+    assert!(app.step().unwrap());
+    assert_eq!((app.plugin::<Touchy>().unwrap().0, app.plugin::<Patient>().unwrap().0), (2, 2));
 }
 
 #[test]

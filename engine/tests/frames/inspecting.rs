@@ -67,7 +67,7 @@ fn a_pick_finds_the_nearest_object_through_holes_and_in_a_viewport() {
     let glass = stage.pane(unlit(RED.with_w(0.5)), at(2.0, -2.0, 1.0));
     stage.view.target =
         Target::offscreen(&stage.gpu.device, 300, 200).unwrap().viewport(Rect::new(100, 50, SIDE, SIDE));
-    let mut picker = Picker::new(&stage.gpu);
+    let mut picker = Picker::new(&stage.gpu.device);
     for (x, y, expected) in [
         (56, 32, Some(fence)),
         (72, 32, Some(wall)),

@@ -56,7 +56,7 @@ fn objects_share_a_set_and_are_culled_picked_and_removed_as_wholes() {
         picture.assert_shows(x, y, color);
     }
     assert_eq!((stage.process.stats().visible, stage.scene.memory().instances), (3, 3 * 28));
-    let pick = Picker::new(&GPU).pick(&mut stage.scene, &stage.view, glam::UVec2::new(96, 64));
+    let pick = Picker::new(&GPU.device).pick(&mut stage.scene, &stage.view, glam::UVec2::new(96, 64));
     assert_eq!(pick.unwrap(), Some(objects[1]));
 
     // The new mesh is of another class, and reaches much farther.

@@ -31,6 +31,7 @@ mod passes;
 mod poses;
 mod queries;
 mod recipes;
+mod recovery;
 mod reflections;
 mod refraction;
 mod requests;

@@ -130,7 +130,7 @@ fn a_pass_reads_the_games_textures_environment_maps_and_buffers() {
     let mut stage = Stage::new();
     let resources = &mut stage.recipe().resources;
     resources.add("image", texture(1, flat, [255, 0, 0, 255]));
-    resources.add("sky", EnvironmentMap(texture(6, cube, [0, 255, 0, 255])));
+    resources.add("sky", EnvironmentMap::from(texture(6, cube, [0, 255, 0, 255])));
     resources
         .add("data", GPU.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage }));
     let inputs = [Input::texture("image"), Input::environment("sky"), Input::buffer("data", "array<f32>")];

@@ -15,7 +15,7 @@ fn color_of(direction: Vec3) -> Vec3 {
 
 pub(crate) fn six_colors(gpu: &Gpu) -> Sky {
     let pixels: Vec<_> = DIRECTIONS.into_iter().flat_map(|direction| [color_of(direction); 64]).collect();
-    Sky::new(EnvironmentMap::from_faces(&gpu.device, &gpu.queue, 8, &pixels).unwrap())
+    Sky::new(EnvironmentMap::from_faces(&gpu.device, 8, &pixels).unwrap())
 }
 
 fn panorama_pixels(size: UVec2, light_from: impl Fn(Vec3) -> Vec3) -> Vec<Vec3> {
@@ -29,7 +29,7 @@ fn panorama_pixels(size: UVec2, light_from: impl Fn(Vec3) -> Vec3) -> Vec<Vec3> 
 
 fn panorama(light_from: impl Fn(Vec3) -> Vec3) -> Sky {
     let size = UVec2::new(512, 256);
-    Sky::new(EnvironmentMap::from_panorama(&GPU.device, &GPU.queue, size, &panorama_pixels(size, light_from)).unwrap())
+    Sky::new(EnvironmentMap::from_panorama(&GPU.device, size, &panorama_pixels(size, light_from)).unwrap())
 }
 
 fn ball_under(stage: &mut Stage, sky: Sky) -> MaterialHandle {
@@ -115,7 +115,7 @@ fn a_radiance_file_loads_whoever_signed_it_and_a_bad_one_is_refused_by_name() {
     let body: Vec<_> = pixels.map(|byte| byte as u8).collect();
     let load = |name: &str, header: &str, body: &[u8]| {
         std::fs::write(folder.join(name), [header.as_bytes(), body].concat()).unwrap();
-        load_panorama(&GPU.device, &GPU.queue, folder.join(name))
+        load_panorama(&GPU.device, folder.join(name))
     };
     let mut stage = Stage::new();
     for signature in ["#?RADIANCE", "#?RGBE\n# Made with a program"] {
@@ -135,14 +135,14 @@ fn a_radiance_file_loads_whoever_signed_it_and_a_bad_one_is_refused_by_name() {
 #[test]
 fn bad_skies_are_refused() {
     let mut stage = Stage::new();
-    let flat = EnvironmentMap(stage.view.target.view().clone());
+    let flat = EnvironmentMap::from(stage.view.target.view().clone());
     assert_eq!(stage.scene.set_sky(Some(Sky::new(flat))), Err(TextureError::NotACube.into()));
     assert_eq!(
         stage.scene.set_sky(Some(Sky { brightness: f32::NAN, ..six_colors(&GPU) })),
         Err(SceneError::OutOfRange("sky"))
     );
     assert!(matches!(
-        EnvironmentMap::from_faces(&GPU.device, &GPU.queue, 2, &[Vec3::ONE; 4]),
+        EnvironmentMap::from_faces(&GPU.device, 2, &[Vec3::ONE; 4]),
         Err(TextureError::PixelCount { .. })
     ));
     assert_eq!(stage.scene.sky(), None);

@@ -117,7 +117,7 @@ fn first_camera() -> Camera {
 }
 
 fn read(gpu: &Gpu, target: &Target) -> Picture {
-    let picture = Picture::read(gpu, target).unwrap();
+    let picture = Picture::read(&gpu.device, target).unwrap();
     thread_local!(static PICTURES: Cell<u32> = const { Cell::new(0) });
     PICTURES.set(PICTURES.get() + 1);
     if let Some(folder) = std::env::var_os("RENDERQ_PICTURES") {

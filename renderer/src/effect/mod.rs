@@ -11,7 +11,7 @@ pub use pipeline::{DepthStencil, EffectBindings, PipelineSpec, Purpose, Variant}
 use traits::Traits;
 
 use crate::handle::unique_number;
-use crate::panics::{Panic, catch_blamed};
+use crate::panics::{Culprit, Panic, blame, catch_blamed};
 use crate::{Asked, RenderingStep, Requester, ViewRequests};
 
 /// One way to draw a renderable in one step.
@@ -66,6 +66,10 @@ pub trait Effect: Send + Sync + 'static {
         None
     }
 
+    /// Makes its resources anew, on the device that its scene has [moved to](crate::Scene::recover). It hears of that
+    /// for each material that has it, even a later one, so it should look whether it is on that device already.
+    fn recover(&self, _recovery: &crate::Recovery) {}
+
     /// The farthest that its shaders move a vertex along any axis, in world units. The bounds of
     /// its objects grow by this much.
     fn bounds_margin(&self) -> f32 {
@@ -96,6 +100,11 @@ pub trait Effect: Send + Sync + 'static {
     fn request_views(&self, _requester: &Requester, _requests: &mut ViewRequests<'_>) {}
 }
 
+/// Runs code of an effect's, which is blamed for a panic.
+pub(crate) fn ask<T>(effect: &dyn Effect, work: impl FnOnce(&dyn Effect) -> T) -> T {
+    blame(|| Culprit::Effect(effect.name().into()), || work(effect))
+}
+
 /// The effects that an object is drawn with, in order.
 ///
 /// Make one for each combination and clone it into materials: the scene knows clones to be the
@@ -113,13 +122,13 @@ pub(crate) struct MetaEffectId(u64);
 impl MetaEffect {
     /// Just one effect.
     pub fn new(effect: impl Effect) -> Self {
-        Self::from_shared([Arc::new(effect) as _])
+        Self::from_iter([Arc::new(effect) as _])
     }
 
     /// These effects and one more.
     #[must_use]
     pub fn with(&self, effect: impl Effect) -> Self {
-        Self::from_shared(self.effects.iter().cloned().chain([Arc::new(effect) as _]))
+        Self::from_iter(self.effects.iter().cloned().chain([Arc::new(effect) as _]))
     }
 
     /// The effects.
@@ -131,23 +140,54 @@ impl MetaEffect {
         self.id
     }
 
-    /// Works its traits out now, while a panic can still refuse an edit. Halfway through an object's, it could not.
-    pub(crate) fn survey(&self) -> Result<(), Panic> {
-        catch_blamed(|| Ok(self.traits())).map(drop)
+    /// Asks now what the scene will ask later, while a panic can still refuse an edit. Halfway through an object's, it
+    /// could not. Its traits take longer, so they are worked out only if they are wanted, or it requests views.
+    pub(crate) fn survey(&self, wants_traits: bool) -> Result<(), Panic> {
+        catch_blamed(|| {
+            for effect in &*self.effects {
+                let (_, _, asked) = ask(&**effect, |it| (it.step(), it.bounds_margin(), it.requests_views()));
+                if wants_traits || asked != Asked::Never {
+                    self.traits();
+                }
+            }
+            Ok(())
+        })
     }
 
-    pub(crate) fn requests_views(&self) -> bool {
-        self.effects.iter().any(|effect| effect.requests_views() != Asked::Never)
+    pub(crate) fn recover(&self, recovery: &crate::Recovery) -> Result<(), Panic> {
+        catch_blamed(|| {
+            self.effects.iter().for_each(|effect| ask(&**effect, |it| it.recover(recovery)));
+            Ok(())
+        })
     }
 
     #[inline]
     pub(crate) fn traits(&self) -> Traits {
         *self.traits.get_or_init(|| Traits::of(&self.effects))
     }
+}
 
-    /// There must be at least one.
-    pub(crate) fn from_shared(effects: impl IntoIterator<Item = Arc<dyn Effect>>) -> Self {
-        Self { id: MetaEffectId(unique_number()), effects: effects.into_iter().collect(), traits: Arc::default() }
+/// An object whose material has none is not drawn.
+impl FromIterator<Arc<dyn Effect>> for MetaEffect {
+    fn from_iter<I: IntoIterator<Item = Arc<dyn Effect>>>(effects: I) -> Self {
+        let mut effects = Vec::from_iter(effects);
+        if effects.is_empty() {
+            effects.push(Arc::new(Nothing));
+        }
+        Self { id: MetaEffectId(unique_number()), effects: effects.into(), traits: Arc::default() }
+    }
+}
+
+/// Every object needs a batch, and so an effect.
+struct Nothing;
+
+impl Effect for Nothing {
+    fn step(&self) -> RenderingStep {
+        RenderingStep::Opaque
+    }
+
+    fn pipeline(&self, _: &Variant) -> Option<PipelineSpec> {
+        None
     }
 }
 

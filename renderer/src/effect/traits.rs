@@ -4,9 +4,8 @@ use std::sync::Arc;
 
 use wgpu::{CompareFunction, TextureFormat};
 
-use super::{DepthStencil, Effect, PipelineSpec, Purpose, Variant};
-use crate::panics::blame;
-use crate::{Culprit, RenderingStep};
+use super::{DepthStencil, Effect, PipelineSpec, Purpose, Variant, ask};
+use crate::RenderingStep;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Traits {
@@ -21,10 +20,8 @@ pub(crate) struct Traits {
 impl Traits {
     pub(super) fn of(effects: &[Arc<dyn Effect>]) -> Self {
         let any = |question: fn(&dyn Effect) -> bool| {
-            let answer =
-                |effect: &Arc<dyn Effect>| blame(|| Culprit::Effect(effect.name().into()), || question(&**effect));
             // All are asked, so that one that panics does so now.
-            effects.iter().map(answer).fold(false, |any, answer| any | answer)
+            effects.iter().map(|effect| ask(&**effect, question)).fold(false, |any, answer| any | answer)
         };
         Self {
             shows_through: any(shows_through),

@@ -6,7 +6,7 @@ use glam::{UVec2, Vec4};
 use wgpu::TextureUsages;
 
 use super::{EnvironmentMap, FORMAT};
-use crate::{Input, Recipe, Refresh, Resources, ScreenEffect, Shader, Target, View, gpu};
+use crate::{Input, Recipe, Recovery, Refresh, Resources, ScreenEffect, Shader, Target, View, gpu};
 
 /// By level, the directions that are averaged. There are as many as `environment.wesl` has levels.
 const SAMPLES: [u32; 5] = [1, 32, 128, 512, 2048];
@@ -25,10 +25,22 @@ impl EnvironmentFilter {
     pub fn new(device: &wgpu::Device, source: &EnvironmentMap, side: u32) -> Self {
         let size = UVec2::splat(side.clamp(256, 2048).next_power_of_two());
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
-        let [shrunk, texture] = ["shrunk environment", "filtered environment"].map(|label| {
-            let descriptor = gpu::texture_descriptor(label, size, FORMAT, usage);
-            device.create_texture(&wgpu::TextureDescriptor { mip_level_count: SAMPLES.len() as u32, ..descriptor })
-        });
+        let descriptor = gpu::texture_descriptor("filtered environment", size, FORMAT, usage);
+        let descriptor = wgpu::TextureDescriptor { mip_level_count: SAMPLES.len() as u32, ..descriptor };
+        Self::between(source, [(); 2].map(|()| device.create_texture(&descriptor)))
+    }
+
+    /// Moves to the successors of its textures, with a `source` that has moved already. It is then drawn again.
+    pub fn recover(&mut self, recovery: &Recovery, source: &EnvironmentMap) {
+        let parameters = self.views[0].parameters;
+        *self = Self::between(
+            source,
+            [self.views[0].target.view().texture(), &self.texture].map(|it| recovery.texture(it)),
+        );
+        self.views[0].parameters = parameters;
+    }
+
+    fn between(source: &EnvironmentMap, [shrunk, texture]: [wgpu::Texture; 2]) -> Self {
         let view = |recipe, texture, level, parameters| View {
             refresh: Refresh::with_request(),
             parameters,

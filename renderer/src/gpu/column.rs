@@ -30,10 +30,21 @@ pub(crate) struct Upload<'a> {
     pub(crate) reallocated: bool,
 }
 
-/// The device's copy of `rows` is kept by `mirror`, which must be told of direct writes.
 pub(crate) struct Column<T> {
+    /// Whoever writes to them directly must add them to `dirty`.
     pub(crate) rows: Vec<T>,
-    pub(crate) mirror: Mirror<T>,
+    pub(crate) dirty: IdSet,
+    pub(crate) buffer: wgpu::Buffer,
+    label: &'static str,
+    blank: T,
+    most_bytes: u64,
+    parcel: Option<Parcel>,
+    /// The dirty rows, as they travel: whole groups by a copy for each run of neighbours, the others in a parcel.
+    runs: Vec<Range<usize>>,
+    scattered: Vec<u32>,
+    /// The rows of the uploads in `unconfirmed`, end to end.
+    sent: Vec<IdGroup>,
+    unconfirmed: Vec<(Receipt, usize)>,
 }
 
 impl<T: Pod + Sync> Column<T> {
@@ -46,7 +57,8 @@ impl<T: Pod + Sync> Column<T> {
 
     /// A column in which every row is `blank` until it is set.
     pub(crate) fn new(device: &wgpu::Device, label: &'static str, blank: T) -> Self {
-        let mirror = Mirror {
+        Self {
+            rows: Vec::new(),
             label,
             blank,
             most_bytes: u64::from(Self::capacity(device)) * size_of::<T>() as u64,
@@ -57,19 +69,25 @@ impl<T: Pod + Sync> Column<T> {
             scattered: Vec::new(),
             sent: Vec::new(),
             unconfirmed: Vec::with_capacity(8),
-        };
-        Self { rows: Vec::new(), mirror }
+        }
+    }
+
+    /// Moves to a new device, which the next upload fills.
+    pub(crate) fn recover(&mut self, device: &wgpu::Device) {
+        let rows = std::mem::take(&mut self.rows);
+        *self = Self { rows, ..Self::new(device, self.label, self.blank) };
+        self.dirty.extend(0..self.rows.len() as u32);
     }
 
     #[inline]
     pub(crate) fn get(&self, row: u32) -> T {
-        self.rows.get(row as usize).copied().unwrap_or(self.mirror.blank)
+        self.rows.get(row as usize).copied().unwrap_or(self.blank)
     }
 
     #[inline]
     pub(crate) fn set(&mut self, row: u32, value: T) {
-        *grown_to(&mut self.rows, row, || self.mirror.blank) = value;
-        self.mirror.dirty.insert(row);
+        *grown_to(&mut self.rows, row, || self.blank) = value;
+        self.dirty.insert(row);
     }
 
     /// Sets a row only if it differs, so that a column of blanks takes no memory.
@@ -81,30 +99,9 @@ impl<T: Pod + Sync> Column<T> {
     }
 
     pub(crate) fn upload(&mut self, upload: &mut Upload<'_>) {
-        self.mirror.upload(&self.rows, upload);
-    }
-}
-
-pub(crate) struct Mirror<T> {
-    label: &'static str,
-    blank: T,
-    most_bytes: u64,
-    pub(crate) buffer: wgpu::Buffer,
-    parcel: Option<Parcel>,
-    pub(crate) dirty: IdSet,
-    /// The dirty rows, as they travel: whole groups by a copy for each run of neighbours, the others in a parcel.
-    runs: Vec<Range<usize>>,
-    scattered: Vec<u32>,
-    /// The rows of the uploads in `unconfirmed`, end to end.
-    sent: Vec<IdGroup>,
-    unconfirmed: Vec<(Receipt, usize)>,
-}
-
-impl<T: Pod + Sync> Mirror<T> {
-    fn upload(&mut self, rows: &[T], upload: &mut Upload<'_>) {
         self.resend_lost_rows();
-        if size_of_val(rows) as u64 > self.buffer.size() {
-            return self.reallocate(rows, upload);
+        if size_of_val(&self.rows[..]) as u64 > self.buffer.size() {
+            return self.reallocate(upload);
         }
         if self.dirty.is_empty() {
             return;
@@ -114,20 +111,20 @@ impl<T: Pod + Sync> Mirror<T> {
         self.dirty.clear();
         self.unconfirmed.push((upload.receipt.clone(), self.sent.len() - first));
 
-        self.list_rows(first, rows.len(), IdGroup::is_full);
+        self.list_rows(first, IdGroup::is_full);
         if Parcel::bytes(self.scattered.len(), size_of::<T>()) as u64 > self.most_bytes {
-            self.list_rows(first, rows.len(), |_| true);
+            self.list_rows(first, |_| true);
         }
-        self.copy_runs(rows, upload);
-        self.scatter(rows, upload);
+        self.copy_runs(upload);
+        self.scatter(upload);
     }
 
     /// Fills `runs` and `scattered` from the groups that are sent from `first` on.
-    fn list_rows(&mut self, first: usize, rows: usize, goes_whole: impl Fn(IdGroup) -> bool) {
+    fn list_rows(&mut self, first: usize, goes_whole: impl Fn(IdGroup) -> bool) {
         self.runs.clear();
         self.scattered.clear();
         for &group in &self.sent[first..] {
-            let span = group.span().start as usize..rows.min(group.span().end as usize);
+            let span = group.span().start as usize..self.rows.len().min(group.span().end as usize);
             match self.runs.last_mut() {
                 _ if !goes_whole(group) => group.ids().for_each(|row| self.scattered.push(row)),
                 Some(run) if run.end == span.start => run.end = span.end,
@@ -149,7 +146,8 @@ impl<T: Pod + Sync> Mirror<T> {
         });
     }
 
-    fn reallocate(&mut self, rows: &[T], upload: &mut Upload<'_>) {
+    fn reallocate(&mut self, upload: &mut Upload<'_>) {
+        let rows = &self.rows[..];
         // A world that has just been loaded gets a little room too, or the next insertion would copy it all.
         let roomier = (self.buffer.size() * 3 / 2).max(size_of_val(rows) as u64 * 33 / 32);
         let roomier = roomier.min(self.most_bytes) as usize / size_of::<T>();
@@ -160,7 +158,7 @@ impl<T: Pod + Sync> Mirror<T> {
         upload.reallocated = true;
     }
 
-    fn copy_runs(&self, rows: &[T], upload: &mut Upload<'_>) {
+    fn copy_runs(&self, upload: &mut Upload<'_>) {
         let bytes = self.runs.iter().map(Range::len).sum::<usize>() * size_of::<T>();
         if bytes == 0 {
             return;
@@ -170,19 +168,19 @@ impl<T: Pod + Sync> Mirror<T> {
             let place = written..written + run.len() * size_of::<T>();
             staged.copy(upload.encoder, place.clone(), &self.buffer, (run.start * size_of::<T>()) as u64);
             written = place.end;
-            super::copy_in_parallel(&rows[run.clone()], staged.bytes.slice(place));
+            super::copy_in_parallel(&self.rows[run.clone()], staged.bytes(place));
         }
         upload.bytes += bytes;
     }
 
-    fn scatter(&mut self, rows: &[T], upload: &mut Upload<'_>) {
-        let count = self.scattered.len();
+    fn scatter(&mut self, upload: &mut Upload<'_>) {
+        let (rows, count) = (&self.rows[..], self.scattered.len());
         if count == 0 {
             return;
         }
         let (bytes, words_per_row) = (Parcel::bytes(count, size_of::<T>()), (size_of::<T>() / size_of::<u32>()) as u32);
         let mut staged = upload.staging.allocate(bytes as u64, self.most_bytes);
-        let (mut header, entries) = staged.bytes.slice(..bytes).split_at(Parcel::bytes(0, 0));
+        let (mut header, entries) = staged.bytes(0..bytes).split_at(Parcel::bytes(0, 0));
         header.copy_from_slice(bytemuck::bytes_of(&[words_per_row, count as u32]));
         write_in_parallel(&self.scattered, entries, SCATTERED_PER_TASK, &|numbers, mut rest: WriteOnly<'_, [u8]>| {
             let mut write =

@@ -1,10 +1,13 @@
 //! Getting data onto the device.
 
+mod backup;
 mod column;
 mod indirect;
 pub(crate) mod layouts;
+mod outbox;
 mod previous;
 mod receipt;
+mod recovery;
 mod scatter;
 mod staging;
 mod transfer;
@@ -12,23 +15,44 @@ mod transfer;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
+pub(crate) use backup::Backup;
 pub(crate) use column::{Column, Upload, prefetch_row};
 pub(crate) use indirect::IndirectWriter;
+pub(crate) use outbox::Outbox;
 pub(crate) use previous::{PreviousRows, Reader};
 pub(crate) use receipt::{Receipt, Receipts};
+pub use recovery::{Recovery, is_device_lost};
 pub(crate) use scatter::Scatter;
 pub(crate) use staging::{Staging, copy_in_parallel};
-pub(crate) use transfer::{Destination, Load, Outbox, Rows, Transfer};
+pub(crate) use transfer::{Destination, Load, Transfer, buffer_loads, pixel_loads};
+
+pub(crate) const COMPRESSION: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
+    .union(wgpu::Features::TEXTURE_COMPRESSION_ETC2)
+    .union(wgpu::Features::TEXTURE_COMPRESSION_ASTC);
+
+/// What a device takes in the way of assets. Loaders have this, and not the device, which may be lost.
+#[derive(Clone, Copy)]
+pub(crate) struct Allowance {
+    pub(crate) buffer_bytes: u64,
+    pub(crate) texture_side: u32,
+    pub(crate) features: wgpu::Features,
+}
+
+impl Allowance {
+    pub(crate) fn of(device: &wgpu::Device) -> Self {
+        let limits = device.limits();
+        let buffer_bytes = limits.max_buffer_size.min(u32::MAX.into());
+        Self { buffer_bytes, texture_side: limits.max_texture_dimension_2d, features: device.features() }
+    }
+}
 
 /// What to ask `adapter` for: the optional features and larger limits that the renderer uses
 /// where they are offered. Add your own to it. WebGPU's defaults work too.
 pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
-    use wgpu::Features;
-    let compression =
-        Features::TEXTURE_COMPRESSION_BC | Features::TEXTURE_COMPRESSION_ETC2 | Features::TEXTURE_COMPRESSION_ASTC;
     let offered = adapter.limits();
     wgpu::DeviceDescriptor {
-        required_features: adapter.features() & (IndirectWriter::FEATURES | Features::TIMESTAMP_QUERY | compression),
+        required_features: adapter.features()
+            & (IndirectWriter::FEATURES | wgpu::Features::TIMESTAMP_QUERY | COMPRESSION),
         required_limits: wgpu::Limits {
             max_buffer_size: offered.max_buffer_size,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
@@ -51,6 +75,11 @@ pub(crate) fn buffer(device: &wgpu::Device, label: &str, size: u64, usage: wgpu:
         usage: usage | wgpu::BufferUsages::COPY_DST,
         mapped_at_creation: false,
     })
+}
+
+/// Fills a buffer through the queue. On a lost device wgpu would call the buffer invalid, and by default panic.
+pub(crate) fn write_buffer(device: &wgpu::Device, buffer: &wgpu::Buffer, bytes: &[u8]) {
+    _ = checked(device, || device.queue().write_buffer(buffer, 0, bytes));
 }
 
 /// Giving back a large allocation can take milliseconds, which a frame should not wait for.

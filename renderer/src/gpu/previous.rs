@@ -22,6 +22,7 @@ impl Reader {
 
 pub(crate) struct PreviousRows {
     pub(crate) buffer: wgpu::Buffer,
+    row_bytes: usize,
     /// The table that `buffer` trails, and the uploads that keep it in step, while they may yet be lost.
     trails: Option<wgpu::Buffer>,
     unconfirmed: Vec<Receipt>,
@@ -56,6 +57,7 @@ impl PreviousRows {
     pub(crate) fn new(device: &wgpu::Device, row_bytes: usize) -> Self {
         Self {
             buffer: table(device, row_bytes as u64),
+            row_bytes,
             trails: None,
             unconfirmed: Vec::with_capacity(8),
             behind: IdSet::default(),
@@ -64,6 +66,11 @@ impl PreviousRows {
             lists: Default::default(),
             pipeline: None,
         }
+    }
+
+    /// Moves to a new device, where nothing has a past.
+    pub(crate) fn recover(&mut self, device: &wgpu::Device) {
+        *self = Self::new(device, self.row_bytes);
     }
 
     /// Catches up with the last changes, if there are newer ones or `reader` has seen them. Call it
@@ -144,7 +151,7 @@ impl PreviousRows {
             RowList { bind_group: super::bind_group(device, "previous rows", layout, resources), buffer }
         });
         let mut staged = upload.staging.allocate(bytes as u64, u64::MAX);
-        let (mut header, entries) = staged.bytes.slice(..bytes).split_at(size_of::<Header>());
+        let (mut header, entries) = staged.bytes(0..bytes).split_at(size_of::<Header>());
         let (offset, count, shifts) = (shift.unwrap_or_default(), count as u32, shift.is_some().into());
         header.copy_from_slice(bytemuck::bytes_of(&Header { offset, count, shifts, padding: [0; 3] }));
         entries.into_chunks::<{ size_of::<IdGroup>() }>().0.write_iter(rows.groups().map(bytemuck::cast));

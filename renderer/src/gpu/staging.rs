@@ -22,10 +22,24 @@ pub(crate) struct Staging {
 pub(crate) struct Staged {
     pub(super) buffer: wgpu::Buffer,
     pub(super) offset: u64,
-    pub(crate) bytes: wgpu::BufferViewMut,
+    memory: Memory,
+}
+
+enum Memory {
+    Mapped(wgpu::BufferViewMut),
+    /// The device has been lost during this frame, which must still get to its end.
+    Nowhere(Vec<u8>),
 }
 
 impl Staged {
+    #[inline]
+    pub(crate) fn bytes(&mut self, range: std::ops::Range<usize>) -> WriteOnly<'_, [u8]> {
+        match &mut self.memory {
+            Memory::Mapped(mapped) => mapped.slice(range),
+            Memory::Nowhere(bytes) => WriteOnly::from_mut(&mut bytes[range]),
+        }
+    }
+
     /// Records a copy of some of the bytes, which may be written later.
     pub(crate) fn copy(
         &self,
@@ -49,28 +63,24 @@ impl Staging {
         self.allocate_aligned(bytes, 1, limit)
     }
 
-    /// A copy of `bytes`.
-    pub(super) fn filled(&mut self, bytes: &[u8], alignment: u64, limit: u64) -> Staged {
-        let mut staged = self.allocate_aligned(bytes.len() as u64, alignment, limit);
-        staged.bytes.slice(..bytes.len()).copy_from_slice(bytes);
-        staged
-    }
-
-    fn allocate_aligned(&mut self, bytes: u64, alignment: u64, limit: u64) -> Staged {
+    pub(super) fn allocate_aligned(&mut self, bytes: u64, alignment: u64, limit: u64) -> Staged {
         // Coarse sizes let a chunk serve the next frame too, when that needs a little more.
         let step = (bytes.next_power_of_two() / 4).max(wgpu::MAP_ALIGNMENT);
         let size = bytes.next_multiple_of(step).min(limit / wgpu::MAP_ALIGNMENT * wgpu::MAP_ALIGNMENT).max(bytes);
         self.bytes += size;
         let [size, alignment] = [size, alignment].map(|it| it.try_into().expect("something is staged"));
         let slice = self.belt.allocate(size, alignment);
-        let bytes = slice.get_mapped_range_mut().expect("the belt's chunks are mapped");
-        Staged { buffer: slice.buffer().clone(), offset: slice.offset(), bytes }
+        let memory =
+            slice.get_mapped_range_mut().map_or_else(|_| Memory::Nowhere(vec![0; bytes as usize]), Memory::Mapped);
+        Staged { buffer: slice.buffer().clone(), offset: slice.offset(), memory }
     }
 
-    /// Has `encoder` copy `bytes` to the start of `buffer`.
-    pub(crate) fn send(&mut self, encoder: &mut wgpu::CommandEncoder, bytes: &[u8], buffer: &wgpu::Buffer) {
+    /// Has `encoder` copy `bytes` to a place in `buffer`.
+    pub(crate) fn send(&mut self, encoder: &mut wgpu::CommandEncoder, bytes: &[u8], buffer: &wgpu::Buffer, at: u64) {
         if !bytes.is_empty() {
-            self.filled(bytes, 1, buffer.size()).copy(encoder, 0..bytes.len(), buffer, 0);
+            let mut staged = self.allocate(bytes.len() as u64, buffer.size());
+            copy_in_parallel(bytes, staged.bytes(0..bytes.len()));
+            staged.copy(encoder, 0..bytes.len(), buffer, at);
         }
     }
 

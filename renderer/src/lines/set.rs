@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 
 use glam::{Affine3A, DVec3, Vec3A};
-use wgpu::util::DeviceExt;
 
 use super::{Lines, Segment};
 use crate::error::in_range;
@@ -26,7 +25,7 @@ impl LineSet {
         static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| MetaEffect::new(LineEffect));
         let renderable = scene.add_renderable(Drawn {
             bounds: NO_BOUNDS,
-            streamed: Vec::new(),
+            segments: Vec::new(),
             kept: None,
             origin: scene.origin(),
         })?;
@@ -38,12 +37,9 @@ impl LineSet {
 
     /// Shows `lines` until further notice. They are copied to the device once.
     pub fn keep(&self, scene: &mut Scene, lines: &Lines) -> Result<(), SceneError> {
-        let (bounds, contents) = (measure(scene, lines)?, bytemuck::cast_slice(&lines.0));
-        let descriptor =
-            wgpu::util::BufferInitDescriptor { label: Some("lines"), contents, usage: wgpu::BufferUsages::VERTEX };
-        let kept = (!lines.is_empty()).then(|| scene.device().create_buffer_init(&descriptor));
+        let (bounds, kept) = (measure(scene, lines)?, on_device(scene.device(), &lines.0));
         let drawn = self.renew(scene)?;
-        (drawn.bounds, drawn.streamed, drawn.kept) = (bounds, Vec::new(), kept);
+        (drawn.bounds, drawn.segments, drawn.kept) = (bounds, lines.0.clone(), kept);
         scene.refresh_bounds(self.geometry)
     }
 
@@ -52,7 +48,7 @@ impl LineSet {
         let bounds = measure(scene, lines).inspect_err(|_| lines.clear())?;
         let drawn = self.renew(scene)?;
         (drawn.bounds, drawn.kept) = (bounds, None);
-        std::mem::swap(&mut drawn.streamed, &mut lines.0);
+        std::mem::swap(&mut drawn.segments, &mut lines.0);
         lines.clear();
         scene.refresh_bounds(self.geometry)
     }
@@ -99,16 +95,18 @@ fn measure(scene: &Scene, lines: &Lines) -> Result<Aabb, SceneError> {
 
 struct Drawn {
     bounds: Aabb,
-    streamed: Vec<Segment>,
+    segments: Vec<Segment>,
     kept: Option<wgpu::Buffer>,
     /// The scene's, when they were given.
     origin: DVec3,
 }
 
-impl Drawn {
-    fn len(&self) -> usize {
-        self.kept.as_ref().map_or(self.streamed.len(), |kept| kept.size() as usize / size_of::<Segment>())
-    }
+fn on_device(device: &wgpu::Device, segments: &[Segment]) -> Option<wgpu::Buffer> {
+    (!segments.is_empty()).then(|| {
+        let buffer = gpu::buffer(device, "lines", size_of_val(segments) as u64, wgpu::BufferUsages::VERTEX);
+        gpu::write_buffer(device, &buffer, bytemuck::cast_slice(segments));
+        buffer
+    })
 }
 
 impl Renderable for Drawn {
@@ -131,16 +129,20 @@ impl Renderable for Drawn {
     }
 
     fn streamed_bytes(&self, _: Shape) -> Option<usize> {
-        Some(size_of_val(&self.streamed[..]))
+        Some(if self.kept.is_some() { 0 } else { size_of_val(&self.segments[..]) })
+    }
+
+    fn recover(&mut self, recovery: &Recovery) {
+        self.kept = self.kept.take().and_then(|_| on_device(recovery.device(), &self.segments));
     }
 
     fn draw(&self, run: &mut DrawRun<'_, '_>) {
-        for (_, instances) in run.draws().filter(|_| self.len() > 0) {
+        for (_, instances) in run.draws().filter(|_| !self.segments.is_empty()) {
             match &self.kept {
                 Some(kept) => run.pass().set_vertex_buffer(1, kept.slice(..)),
-                None => run.stream(self.streamed.iter().copied()),
+                None => run.stream(self.segments.iter().copied()),
             }
-            run.for_each_object(instances, |pass| pass.draw(0..4, 0..self.len() as u32));
+            run.for_each_object(instances, |pass| pass.draw(0..4, 0..self.segments.len() as u32));
         }
     }
 }

@@ -7,7 +7,7 @@ use range_alloc::RangeAllocator;
 
 use super::page::Excerpt;
 use crate::error::check_range;
-use crate::gpu::{self, Destination, Load, Rows, Transfer};
+use crate::gpu::{self, Allowance, Destination, Load, Recovery, Transfer, buffer_loads};
 use crate::handle::grown_to;
 use crate::{Aabb, DrawRun, MeshError, Renderable, SceneError, Shape, VertexLayout};
 
@@ -79,10 +79,10 @@ pub(crate) struct StagedSet {
 }
 
 impl StagedSet {
-    pub(crate) fn new(device: &wgpu::Device, all: &[Placement]) -> Result<Self, SceneError> {
-        let (bytes, limit) = ((all.len() * size_of::<Packed>()) as u64, device.limits().max_buffer_size);
-        if bytes > limit.min(u32::MAX.into()) {
-            return Err(MeshError::TooLarge { bytes, limit: limit.min(u32::MAX.into()) }.into());
+    pub(crate) fn new(allowance: Allowance, all: &[Placement]) -> Result<Self, SceneError> {
+        let (bytes, limit) = ((all.len() * size_of::<Packed>()) as u64, allowance.buffer_bytes);
+        if bytes > limit {
+            return Err(MeshError::TooLarge { bytes, limit }.into());
         }
         let mut packed = Vec::with_capacity(all.len());
         all.iter().try_for_each(|placement| placement.pack().map(|it| packed.push(it)))?;
@@ -90,7 +90,7 @@ impl StagedSet {
         Ok(Self {
             count: all.len() as u32,
             spread: Spread { positions, largest_scale: all.iter().map(|it| it.scale).fold(0.0, f32::max) },
-            loads: Load::stage(device, Rows::of_bytes(bytemuck::cast_slice(&packed))),
+            loads: buffer_loads(bytemuck::cast_slice(&packed), |offset| offset).collect(),
         })
     }
 }
@@ -123,6 +123,11 @@ impl InstanceSets {
     pub(crate) fn hand_over(&mut self, mesh: Excerpt) -> Self {
         let (pages, sets) = (std::mem::take(&mut self.pages), std::mem::take(&mut self.sets));
         Self { mesh, pages, sets, free_shapes: std::mem::take(&mut self.free_shapes) }
+    }
+
+    pub(crate) fn move_buffers(&mut self, recovery: &Recovery) {
+        self.mesh.move_buffers(recovery);
+        self.pages.iter_mut().flatten().for_each(|page| page.buffer = recovery.buffer(&page.buffer));
     }
 
     pub(crate) fn bytes(&self) -> u64 {

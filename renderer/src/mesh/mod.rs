@@ -137,7 +137,7 @@ impl MeshData {
     }
 
     /// Of its values, only those in `part` are looked at.
-    fn check(&self, part: &MeshPart, largest_buffer: u64) -> Result<(), MeshError> {
+    fn check(&self, part: &MeshPart, limit: u64) -> Result<(), MeshError> {
         let (vertices, corners) = (self.positions.len(), self.corners());
         let (Some(_), Some(indices)) =
             (self.positions.get(part.vertices.clone()), self.indices.get(part.indices.clone()))
@@ -145,7 +145,7 @@ impl MeshData {
             return Err(MeshError::PartOutside { part: part.clone(), vertices, indices: self.indices.len() });
         };
         let bytes = (vertices * size_of::<Attributes>()).max(corners * size_of::<u32>()) as u64;
-        let limit = largest_buffer.min(u32::MAX.into());
+
         if bytes > limit {
             return Err(MeshError::TooLarge { bytes, limit });
         }

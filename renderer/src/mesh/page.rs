@@ -8,7 +8,7 @@ use wgpu::BufferUsages;
 
 use super::staged::Spot;
 use super::{Attributes, Class, NO_BOUNDS, Rarities, StagedMesh, Topology};
-use crate::gpu::{self, Destination, Transfer};
+use crate::gpu::{self, Destination, Recovery, Transfer};
 use crate::handle::grown_to;
 use crate::{Aabb, DrawRun, IndexedShape, MeshError, Renderable, SceneError, Shape, Usage, VertexLayout};
 
@@ -83,6 +83,13 @@ struct Streams {
 }
 
 impl Streams {
+    fn move_buffers(&mut self, recovery: &Recovery) {
+        self.vertices
+            .iter_mut()
+            .chain([&mut self.indices])
+            .for_each(|Stream(buffer, _)| *buffer = recovery.buffer(buffer));
+    }
+
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>, first_slot: u32, vertices: Range<u32>, indices: Range<u32>) {
         for (slot, stream) in (first_slot..).zip(&self.vertices) {
             pass.set_vertex_buffer(slot, stream.part(vertices.clone()));
@@ -123,6 +130,10 @@ impl MeshPage {
         let (free_vertices, free_indices) = (RangeAllocator::new(0..vertices), RangeAllocator::new(0..indices));
         let (shapes, details, free_shapes) = Default::default();
         Self { class: mesh.class, streams, free_vertices, free_indices, written: (1, 1), shapes, details, free_shapes }
+    }
+
+    pub(crate) fn move_buffers(&mut self, recovery: &Recovery) {
+        self.streams.move_buffers(recovery);
     }
 
     /// In vertices, free or not.
@@ -235,6 +246,10 @@ pub(crate) struct Excerpt {
 }
 
 impl Excerpt {
+    pub(super) fn move_buffers(&mut self, recovery: &Recovery) {
+        self.streams.move_buffers(recovery);
+    }
+
     pub(super) fn layout(&self) -> VertexLayout {
         self.class.layout()
     }

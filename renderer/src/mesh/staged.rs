@@ -7,7 +7,7 @@ use glam::{Vec3, Vec4};
 use half::f16;
 
 use super::{Attributes, Class, MeshData, MeshPart, Rarities};
-use crate::gpu::{Load, Rows};
+use crate::gpu::{Allowance, Load, buffer_loads};
 use crate::pose::Rig;
 use crate::{Aabb, Influence, MeshError};
 
@@ -35,35 +35,31 @@ pub(crate) struct StagedMesh {
 
 impl StagedMesh {
     /// Tells its vertices the texel at which its morph targets begin.
-    pub(crate) fn place_morphs(&mut self, device: &wgpu::Device, address: u32) {
+    pub(crate) fn place_morphs(&mut self, address: u32) {
         let mut rarities = std::mem::take(&mut self.unplaced);
         rarities.iter_mut().for_each(|it| it.morphs[0] += address);
-        self.loads.extend(Load::stage(device, parts(Some(2 + self.class.extras), 0, &rarities)));
+        self.loads.extend(parts(Some(2 + self.class.extras), 0, &rarities));
     }
 }
 
-fn parts<T: bytemuck::Pod>(
-    buffer: Option<usize>,
-    first: usize,
-    values: &[T],
-) -> impl Iterator<Item = (Rows<'_>, Spot)> {
+fn parts<T: bytemuck::Pod>(buffer: Option<usize>, first: usize, values: &[T]) -> impl Iterator<Item = Load<Spot>> {
     let start = (first * size_of::<T>()) as u64;
-    Rows::of_bytes(bytemuck::cast_slice(values)).map(move |(rows, at)| (rows, Spot { buffer, offset: start + at }))
+    buffer_loads(bytemuck::cast_slice(values), move |at| Spot { buffer, offset: start + at })
 }
 
 impl MeshData {
-    pub(crate) fn stage(&self, device: &wgpu::Device) -> Result<StagedMesh, MeshError> {
+    pub(crate) fn stage(&self, allowance: Allowance) -> Result<StagedMesh, MeshError> {
         let whole = MeshPart { vertices: 0..self.positions.len(), indices: 0..self.indices.len() };
-        let mut staged = self.stage_part(device, &whole)?;
+        let mut staged = self.stage_part(allowance, &whole)?;
         if self.indices.is_empty() {
-            staged.loads.extend(Load::stage(device, parts(None, 0, &Vec::from_iter(0..staged.vertices))));
+            staged.loads.extend(parts(None, 0, &Vec::from_iter(0..staged.vertices)));
         }
         Ok(staged)
     }
 
     /// Of a mesh that can be posed, the part must be the whole.
-    pub(crate) fn stage_part(&self, device: &wgpu::Device, part: &MeshPart) -> Result<StagedMesh, MeshError> {
-        self.check(part, device.limits().max_buffer_size)?;
+    pub(crate) fn stage_part(&self, allowance: Allowance, part: &MeshPart) -> Result<StagedMesh, MeshError> {
+        self.check(part, allowance.buffer_bytes)?;
         let (Range { start, end }, is_posable, has_second_uvs) =
             (part.vertices.clone(), self.is_posable(), !self.second_uvs.is_empty());
         let attributes: Vec<_> = (start..end).map(|vertex| self.attributes(vertex)).collect();
@@ -83,7 +79,7 @@ impl MeshData {
             vertices: self.positions.len() as u32,
             indices: self.corners() as u32,
             bounds: Aabb::around(self.positions[start..end].iter().copied()),
-            loads: Load::stage(device, all),
+            loads: all.collect(),
             unplaced,
             morph_texels: self.morph_texels(),
             rig: Rig::of(self).map(Arc::new),

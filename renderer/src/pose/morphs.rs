@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
 use glam::{UVec2, Vec4};
 use range_alloc::RangeAllocator;
 use wgpu::TextureUsages;
@@ -17,10 +18,12 @@ pub(crate) struct MorphPool {
     /// Whether `view` is newer than the scene's bind group.
     pub(crate) has_moved: bool,
     free_rows: RangeAllocator<u32>,
+    /// Each mesh's texels, by their first row, for when the texture is made anew.
+    texels: HashMap<u32, Vec<Vec4>>,
 }
 
 fn texture(device: &wgpu::Device, rows: u32) -> wgpu::TextureView {
-    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC;
+    let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
     let descriptor =
         gpu::texture_descriptor("morph targets", UVec2::new(WIDTH, rows), wgpu::TextureFormat::Rgba32Float, usage);
     device.create_texture(&descriptor).create_view(&Default::default())
@@ -28,7 +31,12 @@ fn texture(device: &wgpu::Device, rows: u32) -> wgpu::TextureView {
 
 impl MorphPool {
     pub(crate) fn new(device: &wgpu::Device) -> Self {
-        Self { view: texture(device, 1), has_moved: false, free_rows: RangeAllocator::new(0..1) }
+        Self {
+            view: texture(device, 1),
+            has_moved: false,
+            free_rows: RangeAllocator::new(0..1),
+            texels: HashMap::default(),
+        }
     }
 
     /// Returns the rows that the texels are in.
@@ -36,7 +44,7 @@ impl MorphPool {
         &mut self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
-        texels: &[Vec4],
+        texels: Vec<Vec4>,
     ) -> Result<Range<u32>, MeshError> {
         if texels.is_empty() {
             return Ok(0..0);
@@ -47,13 +55,29 @@ impl MorphPool {
             match self.free_rows.allocate_range(needed) {
                 Ok(rows) => break rows,
                 Err(_) if height < most && needed <= most => {
-                    self.grow(device, queue, (height + needed).next_power_of_two().min(most))
+                    self.free_rows.grow_to((height + needed).next_power_of_two().min(most));
+                    self.remake(device, queue);
                 }
                 Err(_) => return Err(MeshError::MorphsFull(u64::from(most * WIDTH))),
             }
         };
+        self.write(queue, rows.start, &texels);
+        self.texels.insert(rows.start, texels);
+        Ok(rows)
+    }
+
+    /// Makes the texture anew, at the size that its rows now need.
+    pub(crate) fn remake(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        (self.view, self.has_moved) = (texture(device, self.free_rows.initial_range().end), true);
+        self.texels.iter().for_each(|(&first_row, texels)| self.write(queue, first_row, texels));
+    }
+
+    fn write(&self, queue: &wgpu::Queue, first_row: u32, texels: &[Vec4]) {
         let (whole, rest) = texels.split_at(texels.len() / WIDTH as usize * WIDTH as usize);
-        for (part, y) in [(whole, rows.start), (rest, rows.end - 1)].into_iter().filter(|(part, _)| !part.is_empty()) {
+        for (part, y) in [(whole, first_row), (rest, first_row + whole.len() as u32 / WIDTH)]
+            .into_iter()
+            .filter(|(part, _)| !part.is_empty())
+        {
             let width = WIDTH.min(part.len() as u32);
             queue.write_texture(
                 wgpu::TexelCopyTextureInfo {
@@ -65,10 +89,10 @@ impl MorphPool {
                 wgpu::Extent3d { width, height: part.len() as u32 / width, depth_or_array_layers: 1 },
             );
         }
-        Ok(rows)
     }
 
     pub(crate) fn remove(&mut self, device: &wgpu::Device, rows: Range<u32>) {
+        self.texels.remove(&rows.start);
         self.free_rows.free_range(rows);
         if self.usage().used == 0 && self.free_rows.initial_range().end > 1 {
             *self = Self { has_moved: true, ..Self::new(device) };
@@ -84,18 +108,5 @@ impl MorphPool {
     /// The number of the first texel of `rows`.
     pub(crate) fn address(rows: &Range<u32>) -> u32 {
         rows.start * WIDTH
-    }
-
-    fn grow(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, rows: u32) {
-        let old = std::mem::replace(&mut self.view, texture(device, rows));
-        let mut encoder = device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_texture(
-            old.texture().as_image_copy(),
-            self.view.texture().as_image_copy(),
-            old.texture().size(),
-        );
-        queue.submit([encoder.finish()]);
-        self.free_rows.grow_to(rows);
-        self.has_moved = true;
     }
 }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::views::{FrameView, Setting, Views};
+use crate::effect::ask;
 use crate::handle::SceneId;
 use crate::queue::RequestingPair;
 use crate::view::{IDLE_FRAMES, Lens};
@@ -62,7 +63,7 @@ impl Asking {
             requests.importance = prominence;
             let requester = Requester { object, number: slot, transform, bounds, user_data };
             let batch = scene.batches.live(batch);
-            batch.call(|effect| effect.request_views(&requester, &mut requests));
+            ask(&*batch.effect, |effect| effect.request_views(&requester, &mut requests));
         }
         for pass in &baked.passes {
             (requests.importance, requests.sight.inputs) = (1.0, &pass.inputs);

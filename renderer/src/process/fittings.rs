@@ -147,7 +147,7 @@ impl Fitter {
                 Bound::Absent => None,
                 Bound::Image(image) => Some(BindingResource::TextureView(&textures[image].as_ref()?.sampled)),
                 Bound::Resource(index) => {
-                    let view = resources.bound(bound).or(resources.bound(bound).map(|EnvironmentMap(view)| view));
+                    let view = resources.bound(bound).or(resources.bound(bound).map(EnvironmentMap::view));
                     let constants = baked.constants.iter().find(|constants| constants.resource == index);
                     (view.map(BindingResource::TextureView))
                         .or(resources.bound(bound).map(wgpu::Buffer::as_entire_binding))

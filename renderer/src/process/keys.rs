@@ -11,6 +11,7 @@ use indexmap::IndexSet;
 use super::compiler::{PipelineKey, Subject};
 use super::pipelines::{PipelineId, Pipelines};
 use crate::batch::{Batch, Bookmark, EffectId};
+use crate::effect::ask;
 use crate::handle::{SceneId, grown_to};
 use crate::material::BindingSetId;
 use crate::pass::DrawState;
@@ -261,7 +262,7 @@ impl KeyTable {
             let source = scene.geometries.source(look.geometry);
             let answer = *entries.answers.entry((effect, source.renderable, look.mirrored)).or_insert_with(|| {
                 let vertices = scene.geometries.renderable(source.renderable).layout();
-                batch.call(|_| {
+                ask(&*batch.effect, |_| {
                     let spec = occasion.spec(batch, look.mirrored, vertices)?;
                     Some(occasion.answer(batch, spec, pipelines, &mut entries.effect_groups))
                 })

@@ -32,7 +32,7 @@ pub use explain::NotDrawn;
 pub use settings::{MissingPipelines, ProcessSettings};
 pub use stats::{DrawnObject, FrameStats, GpuPass, PassStats, Skipped, StageTimes};
 
-use crate::gpu::{Reader, Receipts, Scatter, Staging};
+use crate::gpu::{Reader, Receipts, Recovery, Scatter, Staging, is_device_lost};
 use crate::panics::catch_blamed;
 use crate::recipe::NodeKind;
 use crate::recipe::bake::Baked;
@@ -89,6 +89,17 @@ impl RenderingProcess {
             command_buffers: Vec::new(),
             stats: FrameStats::default(),
         }
+    }
+
+    /// Follows a scene to a new device, with its recipe and settings. Buffers and textures among the recipe's resources
+    /// give way to their successors, and then every pass gets `recovery` as an [event](Self::send_event). Views
+    /// start without history.
+    pub fn recover(&mut self, recovery: &Recovery) {
+        let old = std::mem::replace(self, Self::new(recovery.device(), Recipe::default()));
+        (self.recipe, self.settings) = (old.recipe, old.settings);
+        self.pipelines.inherit_files(old.pipelines);
+        self.recipe.resources.recover(recovery);
+        self.send_event(recovery);
     }
 
     /// Checks the recipe and plans its frames, if it has changed. Each frame begins with this, so
@@ -214,7 +225,13 @@ impl RenderingProcess {
     }
 
     fn check_device(&self, scene: &Scene) -> Result<(), FrameError> {
-        if scene.device == self.device { Ok(()) } else { Err(FrameError::ForeignScene) }
+        if is_device_lost(&self.device) {
+            Err(FrameError::DeviceLost)
+        } else if scene.device != self.device {
+            Err(FrameError::ForeignScene)
+        } else {
+            Ok(())
+        }
     }
 
     fn want_everything(&mut self, scene: &Scene, view: &View) -> Result<Arc<Baked>, FrameError> {

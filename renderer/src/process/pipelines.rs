@@ -56,6 +56,11 @@ impl Pipelines {
         }
     }
 
+    /// Goes on from the last good versions of the shader files.
+    pub(super) fn inherit_files(&mut self, old: Self) {
+        (self.files, self.saved, self.compiler.edits) = (old.files, old.saved, old.compiler.edits);
+    }
+
     pub(super) fn number(&mut self, key: PipelineKey) -> PipelineId {
         for path in key.shaders().filter_map(shader::Shader::path) {
             if !self.files.iter().any(|(known, _)| known == path) {

@@ -83,7 +83,7 @@ impl Recorder {
         }
         let mut staged = staging.allocate(self.schedule.bytes as u64, self.largest_buffer);
         staged.copy(uploads, 0..self.schedule.bytes, &self.data, 0);
-        let (mut uniforms, memory) = staged.bytes.slice(..self.schedule.bytes).split_at(self.uniforms.len());
+        let (mut uniforms, memory) = staged.bytes(0..self.schedule.bytes).split_at(self.uniforms.len());
         uniforms.copy_from_slice(&self.uniforms);
 
         let mut finished = std::mem::take(&mut self.finished);
@@ -148,7 +148,7 @@ impl Recorder {
             let (bake, resources) = (&mut bakes[*bake], &setting.recipe_of(view).resources);
             if !std::mem::replace(&mut bake.is_sent, true) {
                 write_constants(baked, resources, &mut self.constants)?;
-                staging.send(uploads, &self.constants, &bake.constants);
+                staging.send(uploads, &self.constants, &bake.constants, 0);
             }
             let now = Moment { lens: *lens, origin: setting.scene.origin(), size: view.target.size(), time };
             let (fittings, supplies, owners, previous) = match state {

@@ -6,7 +6,7 @@ use super::cull::Waves;
 use super::record::Frame;
 use super::views::{FrameView, Setting};
 use super::{FrameStats, MissingPipelines, RenderingProcess, StageTimes};
-use crate::gpu::{Receipt, Upload};
+use crate::gpu::{self, Receipt, Upload};
 use crate::panics::catch_blamed;
 use crate::{FrameError, Scene, View};
 
@@ -28,8 +28,11 @@ impl RenderingProcess {
         let result = catch_blamed(|| self.run_stages(scene, views, &mut uploads));
         // Even a failed frame lets go of its staging memory.
         self.staging.finish(&uploads);
-        result?;
-        let (uploads, finishing) = stage(tracing::info_span!("finish uploads"), || uploads.finish());
+        let (uploads, finishing) =
+            stage(tracing::info_span!("finish uploads"), || gpu::checked(&self.device, || uploads.finish()));
+        let uploads = result.and(uploads.map_err(|cause| FrameError::Commands { passes: Vec::new(), cause }));
+        // Any error may follow from a loss during the frame.
+        let uploads = uploads.or_else(|error| self.check_device(scene).and(Err(error)))?;
         self.command_buffers.insert(0, uploads);
         self.stats.times.record += finishing;
         self.stats.command_buffers = self.command_buffers.len();

@@ -81,7 +81,7 @@ impl Supplies {
                 (*place, self.edition) = (new, self.edition + 1);
             }
             if let Some(OnDevice::Buffer(buffer)) = place {
-                staging.send(encoder, bytes, buffer);
+                staging.send(encoder, bytes, buffer, 0);
             }
         }
         Ok(())

@@ -103,7 +103,7 @@ impl Stopwatch {
             let note = move |mapped: Result<(), _>| is_mapped.store(mapped.is_ok(), Ordering::Release);
             encoder.map_buffer_on_submit(&reading.buffer, wgpu::MapMode::Read, .., note);
             reading.receipt = Some(receipt.clone());
-            encoder.finish()
-        })
+            gpu::checked(device, || encoder.finish()).ok()
+        })?
     }
 }

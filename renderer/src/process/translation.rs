@@ -74,7 +74,7 @@ fn every_shader_translates_to_hlsl_and_msl() -> Result<(), Box<dyn std::error::E
     let (mut scene, mut process) = (Scene::new(&device, &queue), RenderingProcess::forward(&device));
     furnish(&mut scene)?;
     let views = [View::new(Camera::looking_at(Vec3::Z * 3.0, Vec3::ZERO), Target::offscreen(&device, 64, 64)?)];
-    let picture = EnvironmentMap::from_faces(&device, &queue, 1, &[Vec3::ONE; 6])?;
+    let picture = EnvironmentMap::from_faces(&device, 1, &[Vec3::ONE; 6])?;
     let skies = [Some(Sky::new(Atmosphere::default())), Some(Sky::new(picture)), None];
     for (mut recipe, sky) in [Recipe::forward(), Recipe::deferred(), Recipe::forward()].into_iter().zip(skies) {
         recipe.set_all_switches(true);

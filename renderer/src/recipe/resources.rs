@@ -76,6 +76,14 @@ impl Resources {
         self.entries.iter().map(|entry| &*entry.name)
     }
 
+    pub(crate) fn recover(&mut self, recovery: &crate::Recovery) {
+        for Entry { value, .. } in &mut self.entries {
+            value.downcast_mut().into_iter().for_each(|buffer| *buffer = recovery.buffer(buffer));
+            value.downcast_mut().into_iter().for_each(|view| *view = recovery.view(view));
+            value.downcast_mut().into_iter().for_each(|map| EnvironmentMap::recover(map, recovery));
+        }
+    }
+
     pub(crate) fn bound<T: Any>(&self, bound: Bound) -> Option<&T> {
         let Bound::Resource(index) = bound else { return None };
         self.entries[index].value.downcast_ref()

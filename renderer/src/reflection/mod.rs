@@ -25,7 +25,7 @@ struct Reflecting {
 impl Reflecting {
     fn all(effects: &MetaEffect, flag: &'static str, needs_textures: bool) -> MetaEffect {
         let wrap = |inner: &Arc<dyn Effect>| Arc::new(Self { inner: inner.clone(), flag, needs_textures }) as _;
-        MetaEffect::from_shared(effects.effects().iter().map(wrap))
+        effects.effects().iter().map(wrap).collect()
     }
 }
 
@@ -49,6 +49,14 @@ impl Effect for Reflecting {
 
     fn bindings(&self) -> Option<EffectBindings> {
         self.inner.bindings()
+    }
+
+    fn recover(&self, recovery: &crate::Recovery) {
+        self.inner.recover(recovery);
+    }
+
+    fn shows_through(&self) -> bool {
+        self.inner.shows_through()
     }
 
     fn bounds_margin(&self) -> f32 {

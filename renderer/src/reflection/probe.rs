@@ -66,8 +66,14 @@ struct ProbeViews {
     descriptor: ProbeDescriptor,
     /// As [`Scene::origin`] is given.
     position: Mutex<DVec3>,
-    faces: [(Target, Refresh); 6],
+    refreshes: [Refresh; 6],
+    pictures: Mutex<Pictures>,
+}
+
+struct Pictures {
+    map: EnvironmentMap,
     filter: EnvironmentFilter,
+    faces: [Target; 6],
 }
 
 impl Probe {
@@ -77,7 +83,9 @@ impl Probe {
         if descriptor.near <= 0.0 {
             return Err(SceneError::Probe("a near distance above 0"));
         }
-        let (map, targets) = EnvironmentMap::drawable(scene.device(), descriptor.size)?;
+        let (map, faces) = EnvironmentMap::drawable(scene.device(), descriptor.size)?;
+        let filter = EnvironmentFilter::new(scene.device(), &map, 2 * descriptor.size);
+        let texture = filter.texture().clone();
         let refresh = |face| match descriptor.refresh {
             ProbeRefresh::Once => Refresh::once(),
             ProbeRefresh::EveryFrame => Refresh::default(),
@@ -86,10 +94,10 @@ impl Probe {
         let views = Arc::new(ProbeViews {
             descriptor: *descriptor,
             position: Mutex::new(scene.origin() + descriptor.position.as_dvec3()),
-            faces: std::array::from_fn(|face| (targets[face].clone(), refresh(face))),
-            filter: EnvironmentFilter::new(scene.device(), &map, 2 * descriptor.size),
+            refreshes: std::array::from_fn(refresh),
+            pictures: Mutex::new(Pictures { map, filter, faces }),
         });
-        Ok(Self { texture: scene.add_requested_texture(views.filter.texture(), views.clone())?, views })
+        Ok(Self { texture: scene.add_requested_texture(&texture, views.clone())?, views })
     }
 
     /// A lit standard or custom material that is surrounded by this probe, which takes its last
@@ -115,7 +123,7 @@ impl Probe {
 
     /// Has all of it drawn when it is next seen.
     pub fn invalidate(&self) {
-        self.views.faces.iter().for_each(|(_, refresh)| refresh.invalidate());
+        self.views.refreshes.iter().for_each(Refresh::invalidate);
     }
 
     /// Its texture. The scene lets go of the probe when that is [removed](Scene::remove_texture).
@@ -141,7 +149,7 @@ impl Effect for ProbeViews {
         let (ProbeDescriptor { near, layers, .. }, &View { background, detail, .. }) =
             (self.descriptor, requests.sight.view);
         let position = (*self.position.lock() - requests.sight.scene.origin()).as_vec3();
-        let face = |(camera, (target, refresh)): (Camera, &(Target, Refresh))| View {
+        let face = |(camera, (target, refresh)): (Camera, (&Target, &Refresh))| View {
             output: ViewOutput::Light,
             refresh: refresh.clone(),
             // Debug lines would stay in it.
@@ -151,7 +159,17 @@ impl Effect for ProbeViews {
             detail,
             ..View::new(camera, target.clone())
         };
-        let faces = Camera::cube_faces(position, near).into_iter().zip(&self.faces).map(face);
-        requests.request(faces.chain(self.filter.views()));
+        let Pictures { filter, faces, .. } = &*self.pictures.lock();
+        let faces = Camera::cube_faces(position, near).into_iter().zip(faces.iter().zip(&self.refreshes)).map(face);
+        requests.request(faces.chain(filter.views()));
+    }
+
+    fn recover(&self, recovery: &Recovery) {
+        let Pictures { map, filter, faces } = &mut *self.pictures.lock();
+        if recovery.texture(filter.texture()) != *filter.texture() {
+            map.recover(recovery);
+            filter.recover(recovery, map);
+            *faces = std::array::from_fn(|face| Target::layer(map.view().texture(), face as u32, 0));
+        }
     }
 }

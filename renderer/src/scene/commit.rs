@@ -123,11 +123,11 @@ impl Scene {
             let _span = tracing::info_span!("upload").entered();
             let (transforms, previous) = (&mut objects.transforms, &mut objects.previous_transforms);
             changed_rows.insert_all(shifted);
-            previous.catch_up(&transforms.mirror.buffer, changed_rows, motion_reader, upload);
-            previous.shift(&transforms.mirror.buffer, shifted, std::mem::take(shift), upload);
-            transforms.mirror.dirty.insert_all(changed_rows);
+            previous.catch_up(&transforms.buffer, changed_rows, motion_reader, upload);
+            previous.shift(&transforms.buffer, shifted, std::mem::take(shift), upload);
+            transforms.dirty.insert_all(changed_rows);
             transforms.upload(upload);
-            previous.follow(&transforms.mirror.buffer, new_rows, upload);
+            previous.follow(&transforms.buffer, new_rows, upload);
             [new_rows, changed_rows, shifted].into_iter().for_each(IdSet::clear);
             objects.materials.upload(upload);
             objects.values.upload(upload);
@@ -159,13 +159,13 @@ impl Scene {
 /// In the order of their bindings.
 pub(super) fn tables<'a>(objects: &'a Objects, materials: &'a Materials, poses: &'a Poses) -> [&'a wgpu::Buffer; 7] {
     [
-        &objects.transforms.mirror.buffer,
-        &objects.materials.mirror.buffer,
-        &objects.values.mirror.buffer,
-        &poses.column.mirror.buffer,
-        &materials.table.mirror.buffer,
+        &objects.transforms.buffer,
+        &objects.materials.buffer,
+        &objects.values.buffer,
+        &poses.column.buffer,
+        &materials.table.buffer,
         &objects.previous_transforms.buffer,
-        &materials.mappings.mirror.buffer,
+        &materials.mappings.buffer,
     ]
 }
 

@@ -13,6 +13,7 @@ use super::retirement::Retired;
 use super::rows::Outline;
 use super::users::Users;
 use crate::error::check_range;
+use crate::gpu::Backup;
 use crate::handle::{Arena, SceneId, grown_to, kind};
 use crate::pose::{MorphPool, Rig};
 use crate::{Aabb, GeometryHandle, Level, Renderable, RenderableHandle, SceneError, Shape};
@@ -36,6 +37,7 @@ pub(super) struct Geometry {
     pub(super) rig: Option<Arc<Rig>>,
     pub(super) occluder: Option<Arc<Occluder>>,
     pub(super) users: Users,
+    pub(super) backup: Backup,
     /// The geometries that it is a part of.
     pub(super) wholes: IndexSet<u32, foldhash::fast::RandomState>,
 }
@@ -135,7 +137,14 @@ impl Geometries {
     }
 
     pub(super) fn create(&mut self, handle: GeometryHandle, kind: Kind, bounds: Aabb, rig: Option<Arc<Rig>>) {
-        let geometry = Geometry { kind, rig, occluder: None, users: Users::default(), wholes: IndexSet::default() };
+        let geometry = Geometry {
+            kind,
+            rig,
+            occluder: None,
+            users: Users::default(),
+            backup: Backup::default(),
+            wholes: IndexSet::default(),
+        };
         geometry.parts().for_each(|part| _ = self.arena[part].wholes.insert(handle.index()));
         *grown_to(&mut self.bounds, handle.index(), || bounds) = bounds;
         self.arena.fill(handle, geometry);

@@ -3,6 +3,7 @@
 use super::Scene;
 use super::geometry::{Geometries, Kind, Source};
 use super::streaming::{Errand, Pace};
+use crate::gpu::Backup;
 use crate::mesh::{InstanceSets, StagedSet};
 use crate::{GeometryHandle, Placement, RenderableHandle, SceneError};
 
@@ -25,7 +26,7 @@ impl Scene {
     /// # Ok::<(), SceneError>(())
     /// ```
     pub fn add_instances(&mut self, mesh: GeometryHandle, copies: &[Placement]) -> Result<GeometryHandle, SceneError> {
-        let (staged, handle) = (StagedSet::new(&self.device, copies)?, self.geometries.arena.reserve()?);
+        let (staged, handle) = (StagedSet::new(self.allowance, copies)?, self.geometries.arena.reserve()?);
         self.add_staged_instances(handle, mesh, staged, Pace::NextFrame).map(|()| handle)
     }
 
@@ -44,6 +45,8 @@ impl Scene {
         geometries.renderables[renderable.index()].geometries += 1;
         let (source, bounds) = (Source { renderable, shape }, geometries.renderable(renderable).bounds(shape));
         geometries.create(handle, Kind::Instances { source, mesh: mesh.index() }, bounds, None);
+        // A set cannot be replaced, so the game could not supply it again.
+        geometries.arena[handle.index()].backup = Backup::of(&transfers, true);
         self.send(Errand::New(handle.into()), transfers, pace);
         Ok(())
     }

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::Scene;
 use crate::error::check_range;
-use crate::{Layers, SceneError, Sky};
+use crate::{Layers, SceneError, Sky, SkySource};
 
 /// A sun, and ambient light from above and below. Colours are linear and have no upper limit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +56,13 @@ impl Scene {
     }
 
     /// Surrounds the scene with a sky, which is seen behind it and lights it, or takes that away.
-    pub fn set_sky(&mut self, sky: Option<Sky>) -> Result<(), SceneError> {
+    pub fn set_sky(&mut self, mut sky: Option<Sky>) -> Result<(), SceneError> {
+        // The game may have held it since before a recovery. Of a cube of its own, that cannot be told.
+        if let (Some(Sky { source: SkySource::Map(map), .. }), Some(recovery)) = (&mut sky, &self.recovery)
+            && map.has_backup()
+        {
+            map.recover(recovery);
+        }
         sky.iter().try_for_each(|sky| sky.check(&self.device)).map(|()| self.sky = sky)
     }
 }

@@ -200,9 +200,8 @@ impl Scene {
         if material.parameters.is_out_of_range {
             return Err(SceneError::OutOfRange("material"));
         }
-        if self.materials.are_surveyed || material.effects.requests_views() {
-            material.effects.survey()?;
-        }
+        material.effects.survey(self.materials.are_surveyed)?;
+        self.recovery.iter().try_for_each(|recovery| material.effects.recover(recovery))?;
         check_range("bounds margin", &[margin(&material.effects)])?;
         self.textures.check(&material.textures)?;
         material

@@ -30,12 +30,14 @@ pub struct MemoryReport {
     pub instances: u64,
     /// The tables of objects and materials. Their rows are reused, and they don't shrink.
     pub tables: u64,
-    /// Staged data that has yet to reach its place. Edits that are still queued are not counted.
+    /// Data that has yet to reach its place. Edits that are still queued are not counted.
     pub in_transit: u64,
+    /// The [backups](Scene::set_keeps_backups) of meshes, textures and instance sets, which are in the CPU's memory.
+    pub backups: u64,
 }
 
 impl MemoryReport {
-    /// All of it.
+    /// All that is on the device, or on its way there.
     pub fn total(&self) -> u64 {
         self.meshes.reserved + self.textures.reserved + self.instances + self.tables + self.in_transit
     }
@@ -56,6 +58,13 @@ impl Scene {
                 .iter()
                 .sum(),
             in_transit: self.streaming.bytes(),
+            backups: geometries
+                .arena
+                .values()
+                .map(|it| &it.backup)
+                .chain(self.textures.arena.values().map(|it| &it.stored.backup))
+                .map(crate::gpu::Backup::bytes)
+                .sum(),
         }
     }
 }

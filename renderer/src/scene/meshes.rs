@@ -6,7 +6,7 @@ use super::Scene;
 use super::geometry::{Geometries, Kind, Source};
 use super::retirement::Retired;
 use super::streaming::{Errand, Pace};
-use crate::gpu::Transfer;
+use crate::gpu::{Backup, Transfer};
 use crate::mesh::{Class, MeshPage, StagedMesh};
 use crate::pose::{MorphPool, Rig};
 use crate::{GeometryHandle, MeshData, MeshPart, Occluder, RenderableHandle, SceneError};
@@ -17,6 +17,7 @@ pub(super) struct StoredMesh {
     class: Class,
     rig: Option<Arc<Rig>>,
     pub(super) occluder: Option<Arc<Occluder>>,
+    backup: Backup,
 }
 
 impl Geometries {
@@ -73,14 +74,14 @@ impl Geometries {
 impl Scene {
     /// Copies a mesh to the device, for any number of objects to show.
     pub fn add_mesh(&mut self, mesh: &MeshData) -> Result<GeometryHandle, SceneError> {
-        let (staged, handle) = (mesh.stage(&self.device)?, self.geometries.arena.reserve()?);
+        let (staged, handle) = (mesh.stage(self.allowance)?, self.geometries.arena.reserve()?);
         self.add_staged_mesh(handle, staged, Pace::NextFrame).map(|()| handle)
     }
 
     /// Makes every object that shows `geometry` show `mesh` instead, from the next frame on. It has no
     /// [occluder](Self::set_occluder) afterwards.
     pub fn replace_mesh(&mut self, geometry: GeometryHandle, mesh: &MeshData) -> Result<(), SceneError> {
-        self.replace_with_staged_mesh(geometry, mesh.stage(&self.device)?, Pace::NextFrame)
+        self.replace_with_staged_mesh(geometry, mesh.stage(self.allowance)?, Pace::NextFrame)
     }
 
     /// The same for a `mesh` that differs only in `part`, at a cost that follows that part. It must have as
@@ -102,7 +103,7 @@ impl Scene {
         if mesh.is_posable() {
             return self.replace_mesh(geometry, mesh);
         }
-        self.update_with_staged_mesh(geometry, mesh.stage_part(&self.device, &part)?, Pace::NextFrame)
+        self.update_with_staged_mesh(geometry, mesh.stage_part(self.allowance, &part)?, Pace::NextFrame)
     }
 
     /// Stores `mesh` behind a reserved handle, or gives the handle up.
@@ -112,10 +113,11 @@ impl Scene {
         mesh: StagedMesh,
         pace: Pace,
     ) -> Result<(), SceneError> {
-        let (StoredMesh { source, rig, .. }, transfers) =
+        let (StoredMesh { source, rig, backup, .. }, transfers) =
             self.store(mesh).inspect_err(|_| self.geometries.arena.slots.reservations.release(handle))?;
         let bounds = self.geometries.renderable(source.renderable).bounds(source.shape);
         self.geometries.create(handle, Kind::Mesh(source), bounds, rig);
+        self.geometries.arena[handle.index()].backup = backup;
         self.send(Errand::New(handle.into()), transfers, pace);
         Ok(())
     }
@@ -149,9 +151,12 @@ impl Scene {
         let page = self.geometries.page_mut(source.renderable);
         let (bounds, transfers) = page.address(source.shape, part)?;
         bounds.into_iter().for_each(|bounds| page.grow_bounds(source.shape, bounds));
-        match next {
-            Some(next) => next.occluder = None,
-            None => self.geometries.drop_occluders(geometry.index()),
+        if let Some(next) = next {
+            next.occluder = None;
+            next.backup.patch(&transfers);
+        } else {
+            self.geometries.drop_occluders(geometry.index());
+            self.geometries.arena[geometry.index()].backup.patch(&transfers);
         }
         self.send_update(geometry.into(), transfers, pace);
         Ok(())
@@ -159,13 +164,15 @@ impl Scene {
 
     fn store(&mut self, mut mesh: StagedMesh) -> Result<(StoredMesh, Vec<Transfer>), SceneError> {
         let geometries = &mut self.geometries;
-        let rows = geometries.morphs.add(&self.device, &self.queue, &mesh.morph_texels)?;
-        mesh.place_morphs(&self.device, MorphPool::address(&rows));
+        let rows = geometries.morphs.add(&self.device, &self.queue, std::mem::take(&mut mesh.morph_texels))?;
+        mesh.place_morphs(MorphPool::address(&rows));
         let source = geometries.allocate(&self.device, &mesh)?;
         geometries.morph_rows.extend((!rows.is_empty()).then_some((source, rows)));
         geometries.renderables[source.renderable.index()].geometries += 1;
-        let stored = StoredMesh { source, class: mesh.class, rig: mesh.rig.take(), occluder: None };
-        Ok((stored, geometries.page(source.renderable).address(source.shape, mesh)?.1))
+        let (class, rig) = (mesh.class, mesh.rig.take());
+        let (_, transfers) = geometries.page(source.renderable).address(source.shape, mesh)?;
+        let backup = Backup::of(&transfers, self.keeps_backups);
+        Ok((StoredMesh { source, class, rig, occluder: None, backup }, transfers))
     }
 
     /// Refuses a mesh that some object or instance set could not show in place of `geometry`.
@@ -187,7 +194,7 @@ impl Scene {
         }
         let record = &mut self.geometries.arena[geometry.index()];
         let old = std::mem::replace(&mut record.kind, Kind::Mesh(stored.source));
-        record.rig = stored.rig;
+        (record.rig, record.backup) = (stored.rig, stored.backup);
         self.geometries.drop_occluders(geometry.index());
         self.geometries.set_occluder(geometry.index(), stored.occluder);
         self.note_arrival(geometry);

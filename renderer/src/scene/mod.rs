@@ -17,6 +17,7 @@ mod origin;
 mod places;
 mod poses;
 mod queries;
+mod recovery;
 mod retirement;
 mod revisions;
 mod rows;
@@ -40,6 +41,7 @@ pub(crate) use revisions::Revision;
 pub use streaming::Streamed;
 
 use crate::batch::Batches;
+use crate::gpu::{Allowance, Recovery};
 use crate::handle::SceneId;
 
 /// Everything that can be drawn, kept from frame to frame.
@@ -47,7 +49,7 @@ use crate::handle::SceneId;
 /// Edits take effect in the next frame, which refits and uploads only what they changed. A refused
 /// edit leaves the scene as it was. Other threads edit through a [`SceneEditor`].
 ///
-/// The scene keeps its objects and materials on the CPU too. It does not keep vertices or pixels.
+/// The scene keeps all of itself on the CPU too, so that it can [recover](Self::recover) from a lost device.
 ///
 /// ```
 /// use renderq_renderer::glam::{Affine3A, Vec3, Vec4};
@@ -69,6 +71,10 @@ pub struct Scene {
     pub(crate) id: SceneId,
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    allowance: Allowance,
+    keeps_backups: bool,
+    /// The last, for what the game has held back from it.
+    recovery: Option<Recovery>,
     pub(crate) objects: objects::Objects,
     pub(crate) geometries: geometry::Geometries,
     pub(crate) materials: materials::Materials,
@@ -105,6 +111,9 @@ impl Scene {
             id,
             device: device.clone(),
             queue: queue.clone(),
+            allowance: Allowance::of(device),
+            keeps_backups: true,
+            recovery: None,
             tables: commit::bind_tables(device, &objects, &materials, &poses, &geometries),
             objects,
             geometries,

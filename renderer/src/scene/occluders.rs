@@ -32,7 +32,7 @@ impl Scene {
             return Err(SceneError::WrongGeometry("one of the levels"));
         }
         if !self.materials.are_surveyed {
-            self.materials.arena.values().try_for_each(|material| material.effects.survey())?;
+            self.materials.arena.values().try_for_each(|material| material.effects.survey(true))?;
         }
         let around = |bounds| occluder.map(|occluder| Arc::new(occluder.inside(bounds)));
         if let Some(Errand::ReplaceMesh(_, next)) = self.streaming.errand(geometry) {

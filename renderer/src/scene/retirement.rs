@@ -41,6 +41,12 @@ impl Scene {
         self.retirement.0.push_back(Event::Recorded(receipt));
     }
 
+    /// No frame of a lost device will read anything.
+    pub(super) fn forget_frames(&mut self) {
+        self.retirement.0.retain(|event| matches!(event, Event::Removed(_)));
+        self.free_retired();
+    }
+
     fn free_retired(&mut self) {
         let is_over = |event: &mut Event| !matches!(event, Event::Recorded(receipt) if receipt.is_pending());
         while let Some(event) = self.retirement.0.pop_front_if(is_over) {

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use wgpu::util::DeviceExt;
 
 use super::Scene;
 use super::retirement::Retired;
 use super::streaming::{Errand, Pace};
+use crate::gpu::{Backup, Recovery};
 use crate::handle::{Arena, SceneId, kind};
 use crate::interner::Interner;
 use crate::material::BindingSetId;
@@ -17,39 +17,70 @@ use crate::{Effect, Material, MetaEffect, Rect, Sampler, SceneError, TextureBind
 
 pub(super) type Slots = [Option<TextureBinding>; Material::TEXTURES];
 
+/// An image that has its place on the device.
+pub(super) struct StoredTexture {
+    pub(super) place: TexturePlace,
+    pub(super) backup: Backup,
+}
+
 pub(super) struct Texture {
-    place: TexturePlace,
+    pub(super) stored: StoredTexture,
     /// Those that show it, each with in how many slots.
     materials: IndexMap<u32, usize, foldhash::fast::RandomState>,
     /// The effect that requests the views which draw it.
-    source: Option<Arc<dyn Effect>>,
+    pub(super) source: Option<Arc<dyn Effect>>,
 }
 
 pub(crate) struct Textures {
     pub(super) arena: Arena<kind::Texture, Texture>,
     pub(super) pages: TexturePages,
+    binder: Binder,
+    binding_sets: Interner<BindingKey, wgpu::BindGroup>,
+}
+
+type BindingKey = [Option<(PageId, Sampler)>; Material::TEXTURES];
+
+/// Makes the bind groups of binding sets.
+struct Binder {
     /// What empty slots show.
     white: wgpu::TextureView,
     samplers: HashMap<Sampler, wgpu::Sampler>,
     layout: wgpu::BindGroupLayout,
-    binding_sets: Interner<[Option<(PageId, Sampler)>; Material::TEXTURES], wgpu::BindGroup>,
+}
+
+impl Binder {
+    fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let usage = wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST;
+        let (texture, white) =
+            gpu::texture_array(device, "white", glam::UVec3::ONE, wgpu::TextureFormat::Rgba8Unorm, usage);
+        queue.write_texture(texture.as_image_copy(), &[u8::MAX; 4], Default::default(), texture.size());
+        Self { white, samplers: HashMap::default(), layout: gpu::layouts::material_textures(device) }
+    }
+
+    fn bind(&mut self, device: &wgpu::Device, key: &BindingKey, pages: &TexturePages) -> wgpu::BindGroup {
+        let samplers = key.map(|slot| {
+            let sampler = slot.map(|(_, sampler)| sampler).unwrap_or_default();
+            self.samplers.entry(sampler).or_insert_with(|| sampler.create(device)).clone()
+        });
+        let views = key.iter().map(|slot| slot.map_or(&self.white, |(page, _)| pages.view(page)));
+        let resources =
+            views.map(wgpu::BindingResource::TextureView).chain(samplers.iter().map(wgpu::BindingResource::Sampler));
+        gpu::bind_group(device, "material textures", &self.layout, resources)
+    }
 }
 
 impl Textures {
     pub(super) fn new(scene: SceneId, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let (format, usage) = (wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureUsages::TEXTURE_BINDING);
-        let mut descriptor = gpu::texture_descriptor("white", glam::UVec2::ONE, format, usage);
-        descriptor.texture_binding_view_dimension = Some(wgpu::TextureViewDimension::D2Array);
-        let white = device.create_texture_with_data(queue, &descriptor, Default::default(), &[u8::MAX; 4]);
-        let as_array =
-            wgpu::TextureViewDescriptor { dimension: Some(wgpu::TextureViewDimension::D2Array), ..Default::default() };
-        Self {
-            arena: Arena::new(scene, u32::MAX),
-            pages: TexturePages::default(),
-            white: white.create_view(&as_array),
-            samplers: HashMap::default(),
-            layout: gpu::layouts::material_textures(device),
-            binding_sets: Interner::default(),
+        let (pages, binding_sets) = Default::default();
+        Self { arena: Arena::new(scene, u32::MAX), pages, binder: Binder::new(device, queue), binding_sets }
+    }
+
+    /// The game's textures get their successors from `external`.
+    pub(super) fn recover(&mut self, own: &Recovery, external: &Recovery, queue: &wgpu::Queue) {
+        self.pages.recover(own, external);
+        self.binder = Binder::new(own.device(), queue);
+        for (key, group) in self.binding_sets.iter_mut() {
+            *group = self.binder.bind(own.device(), key, &self.pages);
         }
     }
 
@@ -78,7 +109,7 @@ impl Textures {
         if sources.clone().next().is_none() {
             return effects.clone();
         }
-        MetaEffect::from_shared(effects.effects().iter().cloned().chain(sources))
+        effects.effects().iter().cloned().chain(sources).collect()
     }
 
     pub(super) fn check(&self, slots: &Slots) -> Result<(), SceneError> {
@@ -87,7 +118,9 @@ impl Textures {
 
     /// The layer of each of these checked slots.
     pub(super) fn layers(&self, slots: &Slots) -> [u16; Material::TEXTURES] {
-        std::array::from_fn(|slot| slots[slot].as_ref().map_or(0, |it| self.arena[it.texture.index()].place.layer))
+        std::array::from_fn(|slot| {
+            slots[slot].as_ref().map_or(0, |it| self.arena[it.texture.index()].stored.place.layer)
+        })
     }
 
     /// Takes a material's reference to these checked textures and to their binding set.
@@ -96,21 +129,10 @@ impl Textures {
             let &TextureBinding { texture, sampler, .. } = slot.as_ref()?;
             let texture = &mut self.arena[texture.index()];
             *texture.materials.entry(material).or_default() += 1;
-            Some((texture.place.page, sampler))
+            Some((texture.stored.place.page, sampler))
         });
-        BindingSetId(self.binding_sets.share(&key).unwrap_or_else(|| {
-            let samplers = key.map(|slot| {
-                let sampler = slot.map(|(_, sampler)| sampler).unwrap_or_default();
-                self.samplers.entry(sampler).or_insert_with(|| sampler.create(device)).clone()
-            });
-            let resources: [_; 2 * Material::TEXTURES] = std::array::from_fn(|binding| match key.get(binding) {
-                Some(slot) => {
-                    wgpu::BindingResource::TextureView(slot.map_or(&self.white, |(page, _)| self.pages.view(page)))
-                }
-                None => wgpu::BindingResource::Sampler(&samplers[binding - Material::TEXTURES]),
-            });
-            self.binding_sets.add(key, gpu::bind_group(device, "material textures", &self.layout, resources))
-        }))
+        let number = self.binding_sets.share(&key);
+        BindingSetId(number.unwrap_or_else(|| self.binding_sets.add(key, self.binder.bind(device, &key, &self.pages))))
     }
 
     pub(super) fn release(&mut self, material: u32, slots: &Slots, set: BindingSetId) {
@@ -124,22 +146,22 @@ impl Textures {
         self.binding_sets.release(set.0);
     }
 
-    fn create(&mut self, handle: TextureHandle, place: TexturePlace) {
-        self.arena.fill(handle, Texture { place, materials: IndexMap::default(), source: None });
+    fn create(&mut self, handle: TextureHandle, stored: StoredTexture) {
+        self.arena.fill(handle, Texture { stored, materials: IndexMap::default(), source: None });
     }
 }
 
 impl Scene {
     /// Copies an image and its mipmaps to the device.
     pub fn add_texture(&mut self, data: &TextureData) -> Result<TextureHandle, SceneError> {
-        let (staged, handle) = (data.stage(&self.device)?, self.textures.arena.reserve()?);
+        let (staged, handle) = (data.stage(self.allowance)?, self.textures.arena.reserve()?);
         self.add_staged_texture(handle, staged, Pace::NextFrame);
         Ok(handle)
     }
 
     /// Makes every material that shows `texture` show `data` instead, which may have another size or format.
     pub fn replace_texture(&mut self, texture: TextureHandle, data: &TextureData) -> Result<(), SceneError> {
-        self.replace_with_staged_texture(texture, data.stage(&self.device)?, Pace::NextFrame)
+        self.replace_with_staged_texture(texture, data.stage(self.allowance)?, Pace::NextFrame)
     }
 
     /// Sends a part of `data`, and what each mipmap shows of it, to a texture of the same size and format.
@@ -158,14 +180,14 @@ impl Scene {
     /// # Ok::<(), SceneError>(())
     /// ```
     pub fn update_texture(&mut self, texture: TextureHandle, data: &TextureData, part: Rect) -> Result<(), SceneError> {
-        self.update_with_staged_texture(texture, data.stage_part(&self.device, part)?, Pace::NextFrame)
+        self.update_with_staged_texture(texture, data.stage_part(self.allowance, part)?, Pace::NextFrame)
     }
 
     /// Lets materials show a texture that the game owns, such as the target of another view.
     pub fn add_external_texture(&mut self, texture: &wgpu::Texture) -> Result<TextureHandle, SceneError> {
         let (place, handle) =
             (self.textures.pages.add_external(&self.device, texture)?, self.textures.arena.reserve()?);
-        self.textures.create(handle, place);
+        self.textures.create(handle, StoredTexture { place, backup: Backup::default() });
         Ok(handle)
     }
 
@@ -176,6 +198,7 @@ impl Scene {
         texture: &wgpu::Texture,
         source: Arc<dyn Effect>,
     ) -> Result<TextureHandle, SceneError> {
+        MetaEffect::from_iter([source.clone()]).survey(true)?;
         let handle = self.add_external_texture(texture)?;
         self.textures.arena[handle.index()].source = Some(source);
         Ok(handle)
@@ -185,13 +208,13 @@ impl Scene {
     pub fn remove_texture(&mut self, texture: TextureHandle) -> Result<(), SceneError> {
         let removed = self.textures.arena.remove_unused(texture, |texture| texture.materials.values().sum())?;
         self.cancel(texture);
-        self.discard_texture(removed.place);
+        self.discard_texture(removed.stored.place);
         Ok(())
     }
 
     pub(super) fn add_staged_texture(&mut self, handle: TextureHandle, staged: StagedTexture, pace: Pace) {
-        let (place, transfers) = self.textures.pages.add(&self.device, staged);
-        self.textures.create(handle, place);
+        let (stored, transfers) = self.store_texture(staged);
+        self.textures.create(handle, stored);
         self.send(Errand::New(handle.into()), transfers, pace);
     }
 
@@ -201,11 +224,11 @@ impl Scene {
         staged: StagedTexture,
         pace: Pace,
     ) -> Result<(), SceneError> {
-        if self.textures.pages.is_external(self.textures.arena.get(texture)?.place.page) {
+        if self.textures.pages.is_external(self.textures.arena.get(texture)?.stored.place.page) {
             return Err(crate::TextureError::External.into());
         }
-        let (place, transfers) = self.textures.pages.add(&self.device, staged);
-        self.send_replacement(Errand::ReplaceTexture(texture, place), transfers, pace);
+        let (stored, transfers) = self.store_texture(staged);
+        self.send_replacement(Errand::ReplaceTexture(texture, stored), transfers, pace);
         Ok(())
     }
 
@@ -215,17 +238,24 @@ impl Scene {
         part: StagedTexture,
         pace: Pace,
     ) -> Result<(), SceneError> {
-        let place = match self.streaming.errand(texture) {
-            Some(Errand::ReplaceTexture(_, next)) => *next,
-            _ => self.textures.arena.get(texture)?.place,
+        let stored = match self.streaming.errand(texture) {
+            Some(Errand::ReplaceTexture(_, next)) => next,
+            _ => &mut self.textures.arena.get_mut(texture)?.stored,
         };
-        self.send_update(texture.into(), self.textures.pages.address(place, part)?, pace);
+        let transfers = self.textures.pages.address(stored.place, part)?;
+        stored.backup.patch(&transfers);
+        self.send_update(texture.into(), transfers, pace);
         Ok(())
     }
 
-    pub(super) fn swap_texture(&mut self, texture: TextureHandle, place: TexturePlace) {
+    fn store_texture(&mut self, staged: StagedTexture) -> (StoredTexture, Vec<gpu::Transfer>) {
+        let (place, transfers) = self.textures.pages.add(&self.device, staged);
+        (StoredTexture { place, backup: Backup::of(&transfers, self.keeps_backups) }, transfers)
+    }
+
+    pub(super) fn swap_texture(&mut self, texture: TextureHandle, stored: StoredTexture) {
         let record = &mut self.textures.arena[texture.index()];
-        let old = std::mem::replace(&mut record.place, place);
+        let old = std::mem::replace(&mut record.stored, stored).place;
         Vec::from_iter(record.materials.keys().copied()).into_iter().for_each(|it| self.rebind_textures(it));
         self.discard_texture(old);
     }

@@ -114,7 +114,7 @@ impl RenderingPass for SkyLightPass {
         let prepared = prepared.get_or_insert_with(|| Prepared::new(sight.scene.device(), &sky.source));
         prepared.show(sky, sight.scene.lighting());
         wishes.request(1.0, prepared.views());
-        own.get::<Textures>().0 = [&prepared.light, &prepared.map.0].map(|view| Some(view.clone()));
+        own.get::<Textures>().0 = [&prepared.light, prepared.map.view()].map(|view| Some(view.clone()));
     }
 
     fn typical_views(&self, scene: &Scene, _: &View) -> Vec<View> {

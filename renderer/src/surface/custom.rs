@@ -1,12 +1,13 @@
 //! A game's own kinds of material.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
-use super::{Coverage, Needs, Shading, SurfaceEffect, own_module};
-use crate::shader::{Binding, BindingKind, Bindings, Edits, Program};
+use super::bindings::OwnBindings;
+use super::{AnyGlobals, Coverage, Needs, Shading, SurfaceEffect, own_module};
+use crate::shader::{Edits, Program};
 use crate::{
-    DepthStencil, EffectBindings, Field, Material, MetaEffect, Parameters, Refracts, SceneError, Shader, ShaderError,
-    ShaderStruct, TextureBinding, gpu,
+    DepthStencil, Material, MetaEffect, Parameters, Refracts, Shader, ShaderError, ShaderStruct, TextureBinding,
 };
 
 /// What a [`CustomMaterial`] has besides its shader and parameters.
@@ -18,7 +19,7 @@ pub struct CustomMaterialDescriptor<'a> {
     /// Storage buffers, each with its name and its WGSL type, such as `array<f32>`.
     pub buffers: &'a [(&'static str, &'static str, &'a wgpu::Buffer)],
     /// Values that all its objects share, under the name `globals`.
-    pub globals: Option<&'a dyn AnyGlobals>,
+    pub globals: Option<&'a AnyGlobals>,
     /// If the shader has a `displace` function, the farthest that it moves a vertex along any axis,
     /// in world units. Objects' bounds grow by this much.
     pub displacement: Option<f32>,
@@ -87,27 +88,11 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             return refusal("its displacement is not a distance".into());
         }
 
-        let binding = |name, kind| Binding { name, kind, is_for_vertices: true };
-        let storage =
-            buffers.iter().map(|&(name, wgsl_type, buffer)| (binding(name, BindingKind::Buffer(wgsl_type)), buffer));
-        let uniform =
-            globals.map(|globals| (binding("globals", BindingKind::Constants(globals.fields())), globals.buffer()));
-        let (bindings, buffers): (Vec<_>, Vec<_>) = storage.chain(uniform).unzip();
-        let bindings = Bindings(bindings);
-        let bind = || {
-            let layout = gpu::layouts::layout(device, shader.name(), bindings.types());
-            let resources = buffers.iter().map(|buffer| buffer.as_entire_binding());
-            // Whether its buffers fit beside the tables shows only in the whole layout.
-            let bind_group_layouts = &[None, Some(&gpu::layouts::tables(device)), None, Some(&layout)];
-            _ = device
-                .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
-            EffectBindings { group: gpu::bind_group(device, shader.name(), &layout, resources), layout }
-        };
-        let own_bindings = match gpu::checked(device, || (!buffers.is_empty()).then(bind)) {
-            Ok(own_bindings) => own_bindings,
+        let own = match OwnBindings::new(device, buffers, globals) {
+            Ok(own) => own,
             Err(cause) => return refusal(cause),
         };
-
+        let module = own_module(P::FIELDS, textures, &own.as_ref().map(|own| own.declared.clone()).unwrap_or_default());
         let needs = Needs {
             features: [&["CUSTOM", "NORMALS", "TANGENTS", "UVS"], descriptor.features].concat(),
             material_textures: !textures.is_empty(),
@@ -115,7 +100,7 @@ impl<P: ShaderStruct> CustomMaterial<P> {
         // These words are the only ways to the time, and a file may gain them when it is saved.
         let reads_time = ["time", "view"].iter().any(|word| shader.text(&Edits::default()).contains(word));
         let effect = SurfaceEffect {
-            is_animated: reads_time || shader.path().is_some() || own_bindings.is_some(),
+            is_animated: reads_time || shader.path().is_some() || own.is_some(),
             refracts: descriptor.refracts,
             shading: descriptor.shading,
             coverage: descriptor.coverage,
@@ -123,8 +108,8 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             displacement,
             depth: descriptor.depth.clone(),
             priority: descriptor.priority,
-            bindings: own_bindings,
-            ..SurfaceEffect::new(shader, own_module(P::FIELDS, textures, &bindings), needs)
+            bindings: own.map(Arc::new),
+            ..SurfaceEffect::new(shader, module, needs)
         };
         let spec = effect.spec("COLOR", None);
         Program::from_spec(&spec, &Edits::default()).check()?;
@@ -136,48 +121,5 @@ impl<P: ShaderStruct> CustomMaterial<P> {
         const { assert!(N <= Material::TEXTURES, "a material holds 8 textures") };
         let textures = std::array::from_fn(|slot| textures.get(slot).copied());
         Material { effects: self.effects.clone(), parameters: Parameters::new(parameters), textures }
-    }
-}
-
-/// Values that a game sets for each frame, and any number of kinds of material read.
-pub struct Globals<G> {
-    buffer: wgpu::Buffer,
-    bytes: Vec<u8>,
-    values: PhantomData<fn(G)>,
-}
-
-impl<G: ShaderStruct> Globals<G> {
-    /// Globals that are all zero.
-    pub fn new(device: &wgpu::Device) -> Self {
-        let bytes = vec![0; Field::total_bytes(G::FIELDS)];
-        let buffer = gpu::buffer(device, "globals", bytes.len() as u64, wgpu::BufferUsages::UNIFORM);
-        Self { buffer, bytes, values: PhantomData }
-    }
-
-    /// Sets them for all that is submitted from now on.
-    pub fn set(&mut self, queue: &wgpu::Queue, values: &G) -> Result<(), SceneError> {
-        if !values.write(&mut self.bytes) {
-            return Err(SceneError::OutOfRange("globals"));
-        }
-        queue.write_buffer(&self.buffer, 0, &self.bytes);
-        Ok(())
-    }
-}
-
-/// [`Globals`] of any type.
-pub trait AnyGlobals {
-    /// The fields of their struct.
-    fn fields(&self) -> &'static [Field];
-    /// Where they are on the device.
-    fn buffer(&self) -> &wgpu::Buffer;
-}
-
-impl<G: ShaderStruct> AnyGlobals for Globals<G> {
-    fn fields(&self) -> &'static [Field] {
-        G::FIELDS
-    }
-
-    fn buffer(&self) -> &wgpu::Buffer {
-        &self.buffer
     }
 }

@@ -1,11 +1,16 @@
 //! Materials that are written as a surface function. The variants for every standard pass are
 //! made from it. The standard material is one of them.
 
+mod bindings;
 mod custom;
 mod generated;
+mod globals;
 
-pub use custom::{AnyGlobals, CustomMaterial, CustomMaterialDescriptor, Globals};
+use std::sync::Arc;
+
+pub use custom::{CustomMaterial, CustomMaterialDescriptor};
 pub(crate) use generated::own_module;
+pub use globals::{AnyGlobals, Globals};
 
 use crate::{
     DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Refracts, RenderingStep, Shader, Variant,
@@ -62,7 +67,7 @@ pub(crate) struct SurfaceEffect {
     pub(crate) displacement: Option<f32>,
     pub(crate) depth: DepthStencil,
     pub(crate) priority: i16,
-    pub(crate) bindings: Option<EffectBindings>,
+    pub(crate) bindings: Option<Arc<bindings::OwnBindings>>,
 }
 
 impl SurfaceEffect {
@@ -186,7 +191,11 @@ impl Effect for SurfaceEffect {
     }
 
     fn bindings(&self) -> Option<EffectBindings> {
-        self.bindings.clone()
+        self.bindings.as_ref().map(|own| own.get())
+    }
+
+    fn recover(&self, recovery: &crate::Recovery) {
+        self.bindings.iter().for_each(|own| own.recover(recovery));
     }
 
     fn changes_with_time(&self, purpose: Purpose) -> bool {

@@ -28,9 +28,19 @@ pub struct LiveTexture {
     texture: TextureHandle,
 }
 
-struct LiveViews {
-    view: Mutex<View>,
-    mipmaps: Vec<View>,
+/// The game's view, and then those that draw the mipmaps.
+struct LiveViews(Mutex<Vec<View>>);
+
+/// `view` drawing into `texture`, and then the views that draw its mipmaps.
+fn views_into(texture: &wgpu::Texture, view: impl FnOnce(Target) -> View) -> Vec<View> {
+    let levels: Vec<_> = (0..texture.mip_level_count()).map(|level| Target::layer(texture, 0, level)).collect();
+    let mipmap = |[larger, smaller]: &[Target; 2]| {
+        let mut resources = Resources::default();
+        resources.add("larger", larger.view().clone());
+        let recipe = Recipe::of_effect("mipmap", ScreenEffect::copy(), resources);
+        View { refresh: Refresh::with_request(), ..View::of_recipe(recipe.into(), smaller.clone()) }
+    };
+    [view(levels[0].clone())].into_iter().chain(levels.array_windows().map(mipmap)).collect()
 }
 
 impl LiveTexture {
@@ -41,15 +51,7 @@ impl LiveTexture {
         let mut descriptor = gpu::texture_descriptor("live texture", size, TextureFormat::Rgba16Float, usage);
         descriptor.mip_level_count = size.max_element().ilog2() + 1;
         let texture = scene.device().create_texture(&descriptor);
-        let levels: Vec<_> = (0..descriptor.mip_level_count).map(|level| Target::layer(&texture, 0, level)).collect();
-        let mipmap = |[larger, smaller]: &[Target; 2]| {
-            let mut resources = Resources::default();
-            resources.add("larger", larger.view().clone());
-            let recipe = Recipe::of_effect("mipmap", ScreenEffect::copy(), resources);
-            View { refresh: Refresh::with_request(), ..View::of_recipe(recipe.into(), smaller.clone()) }
-        };
-        let (view, mipmaps) = (View::new(camera, levels[0].clone()), levels.array_windows().map(mipmap).collect());
-        let views = Arc::new(LiveViews { view: Mutex::new(view), mipmaps });
+        let views = Arc::new(LiveViews(Mutex::new(views_into(&texture, |target| View::new(camera, target)))));
         Ok(Self { texture: scene.add_requested_texture(&texture, views.clone())?, views })
     }
 
@@ -64,9 +66,9 @@ impl LiveTexture {
 
     /// Changes the view that draws it: its camera, recipe, exposure, refresh or anything but its target.
     pub fn edit(&self, edit: impl FnOnce(&mut View)) {
-        let mut view = self.views.view.lock();
+        let view = &mut self.views.0.lock()[0];
         let target = view.target.clone();
-        edit(&mut view);
+        edit(view);
         view.target = target;
     }
 
@@ -90,7 +92,15 @@ impl Effect for LiveViews {
     }
 
     fn request_views(&self, _: &Requester, requests: &mut ViewRequests<'_>) {
-        let view = self.view.lock().clone();
-        requests.request([view].into_iter().chain(self.mipmaps.iter().cloned()));
+        requests.request(self.0.lock().iter().cloned());
+    }
+
+    fn recover(&self, recovery: &Recovery) {
+        let views = &mut *self.0.lock();
+        let (old, first) = (views[0].target.view().texture(), &views[0]);
+        if recovery.texture(old) != *old {
+            let depth = first.depth.as_ref().map(|depth| recovery.view(depth));
+            *views = views_into(&recovery.texture(old), |target| View { target, depth, ..first.clone() });
+        }
     }
 }

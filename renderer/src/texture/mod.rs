@@ -167,7 +167,10 @@ fn check_pixels(size: UVec2, pixels: &[u8]) -> Result<(), TextureError> {
 
 /// Refuses a size that `device` has no texture for.
 pub(crate) fn check_size(device: &wgpu::Device, size: UVec2) -> Result<(), TextureError> {
-    let (UVec2 { x: width, y: height }, limit) = (size, device.limits().max_texture_dimension_2d);
+    check_side(device.limits().max_texture_dimension_2d, size)
+}
+
+fn check_side(limit: u32, size @ UVec2 { x: width, y: height }: UVec2) -> Result<(), TextureError> {
     if size.min_element() == 0 {
         Err(TextureError::Empty { width, height })
     } else if size.max_element() > limit {

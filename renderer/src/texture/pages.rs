@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::{Class, StagedTexture};
-use crate::gpu::{self, Transfer};
+use crate::gpu::{self, Recovery, Transfer};
 use crate::{TextureError, Usage};
 
 /// Each new page of a class is as large as all before it, within these sizes. So a lone texture
@@ -57,6 +57,13 @@ impl TexturePages {
             Usage { used: bytes * (layers - page.free_layers.len() as u64), reserved: bytes * layers }
         };
         self.pages.values().map(usage).sum()
+    }
+
+    /// The game's textures get their successors from `external`.
+    pub(crate) fn recover(&mut self, own: &Recovery, external: &Recovery) {
+        for Page { view, class, layers, .. } in self.pages.values_mut() {
+            *view = array_view(&class.map_or(external, |_| own).texture(view.texture()), *layers);
+        }
     }
 
     /// Makes a place for a texture. Returns it with the transfers that fill it.
@@ -137,15 +144,19 @@ impl TexturePages {
     }
 
     fn add_page(&mut self, texture: &wgpu::Texture, class: Option<Class>, layers: u32) -> PageId {
-        let view = texture.create_view(&wgpu::TextureViewDescriptor {
-            dimension: Some(wgpu::TextureViewDimension::D2Array),
-            usage: Some(wgpu::TextureUsages::TEXTURE_BINDING),
-            array_layer_count: Some(layers),
-            ..Default::default()
-        });
+        let view = array_view(texture, layers);
         self.pages_made += 1;
         let free_layers = (0..layers).rev().map(|layer| layer as u16).collect();
         self.pages.insert(PageId(self.pages_made), Page { view, class, layers, free_layers });
         PageId(self.pages_made)
     }
+}
+
+fn array_view(texture: &wgpu::Texture, layers: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2Array),
+        usage: Some(wgpu::TextureUsages::TEXTURE_BINDING),
+        array_layer_count: Some(layers),
+        ..Default::default()
+    })
 }

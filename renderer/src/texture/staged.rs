@@ -1,7 +1,7 @@
 //! An image, or a part of one, that has been checked against the device and staged.
 
-use super::{Class, TextureData, check_size, level_size, mips};
-use crate::gpu::{Destination, Load, Rows, Transfer};
+use super::{Class, TextureData, check_side, level_size, mips};
+use crate::gpu::{Allowance, Destination, Load, Transfer, pixel_loads};
 use crate::{Rect, TextureError};
 
 pub(crate) struct StagedTexture {
@@ -21,28 +21,30 @@ impl StagedTexture {
 }
 
 impl TextureData {
-    pub(crate) fn stage(&self, device: &wgpu::Device) -> Result<StagedTexture, TextureError> {
-        self.stage_part(device, Rect { size: self.size(), ..Rect::default() })
+    pub(crate) fn stage(&self, allowance: Allowance) -> Result<StagedTexture, TextureError> {
+        self.stage_part(allowance, Rect { size: self.size(), ..Rect::default() })
     }
 
     /// The whole blocks around `part`, and around what each mipmap shows of it.
-    pub(crate) fn stage_part(&self, device: &wgpu::Device, mut part: Rect) -> Result<StagedTexture, TextureError> {
+    pub(crate) fn stage_part(&self, allowance: Allowance, mut part: Rect) -> Result<StagedTexture, TextureError> {
         let (class, (block, block_bytes)) = (self.class, self.class.block());
-        check_size(device, class.size).and(self.check_part(part))?;
-        if !device.features().contains(class.format.required_features()) {
+        check_side(allowance.texture_side, class.size).and(self.check_part(part))?;
+        if !allowance.features.contains(class.format.required_features()) {
             return Err(TextureError::Unsupported(class.format));
         }
-        let mut parts = Vec::new();
+        let mut loads = Vec::new();
         for (level, bytes) in (0..).zip(&self.levels).take(if part.is_empty() { 0 } else { usize::MAX }) {
             let (size, first, end) = (level_size(class.size, level), part.origin / block, class.blocks_to(part.end()));
             let [stride, left, right] = [class.blocks_to(size).x, first.x, end.x].map(|it| it as usize * block_bytes);
             let data = &bytes[first.y as usize * stride + left..(end.y as usize - 1) * stride + right];
-            parts.extend(Rows::of_pixels(data, right - left, stride).map(|(rows, row)| {
-                let start = first.with_y(first.y + row);
-                (rows, (level, Rect::between(start * block, end.with_y(start.y + rows.count()) * block)))
+            loads.extend(pixel_loads(data, right - left, stride, |rows| {
+                (
+                    level,
+                    Rect::between(first.with_y(first.y + rows.start) * block, end.with_y(first.y + rows.end) * block),
+                )
             }));
             part = mips::halved(part, size);
         }
-        Ok(StagedTexture { class, loads: Load::stage(device, parts) })
+        Ok(StagedTexture { class, loads })
     }
 }

@@ -204,7 +204,7 @@ impl Binder<'_> {
             ),
             InputKind::Environment => (
                 per_view == Some(PerView::Cube)
-                    || resources.get(name).is_ok_and(|EnvironmentMap(view)| can_sample(view, 6)),
+                    || resources.get(name).is_ok_and(|map: &EnvironmentMap| can_sample(map.view(), 6)),
                 "an environment map of six faces that can be sampled",
             ),
             InputKind::Buffer(_) => (

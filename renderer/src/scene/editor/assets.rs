@@ -26,10 +26,10 @@ impl Fence {
     }
 }
 
-/// Data is checked, packed and staged on the calling thread, and reaches its place within the
+/// Data is checked and packed on the calling thread, and reaches its place within the
 /// [upload budget](Scene::set_upload_budget).
 impl SceneEditor {
-    /// Queues a fence. A loader that waits for one now and then cannot stage more than frames send.
+    /// Queues a fence. A loader that waits for one now and then cannot queue more than frames send.
     pub fn fence(&self) -> Result<Fence, SceneError> {
         let (sender, receiver) = crossbeam::channel::bounded(1);
         let place = move |scene: &mut Scene| {
@@ -41,13 +41,13 @@ impl SceneEditor {
 
     /// Queues [`Scene::add_mesh`].
     pub fn add_mesh(&self, mesh: &MeshData) -> Result<GeometryHandle, SceneError> {
-        let (staged, handle) = (mesh.stage(&self.device)?, self.geometries.reserve()?);
+        let (staged, handle) = (mesh.stage(self.allowance)?, self.geometries.reserve()?);
         self.queue(move |scene| scene.add_staged_mesh(handle, staged, Budgeted)).map(|()| handle)
     }
 
     /// Queues [`Scene::replace_mesh`]. The old one is shown until the new one is there.
     pub fn replace_mesh(&self, geometry: GeometryHandle, mesh: &MeshData) -> Result<(), SceneError> {
-        let staged = mesh.stage(&self.device)?;
+        let staged = mesh.stage(self.allowance)?;
         self.queue(move |scene| scene.replace_with_staged_mesh(geometry, staged, Budgeted))
     }
 
@@ -56,13 +56,13 @@ impl SceneEditor {
         if mesh.is_posable() {
             return self.replace_mesh(geometry, mesh);
         }
-        let staged = mesh.stage_part(&self.device, &part)?;
+        let staged = mesh.stage_part(self.allowance, &part)?;
         self.queue(move |scene| scene.update_with_staged_mesh(geometry, staged, Budgeted))
     }
 
     /// Queues [`Scene::add_instances`].
     pub fn add_instances(&self, mesh: GeometryHandle, copies: &[Placement]) -> Result<GeometryHandle, SceneError> {
-        let (staged, handle) = (StagedSet::new(&self.device, copies)?, self.geometries.reserve()?);
+        let (staged, handle) = (StagedSet::new(self.allowance, copies)?, self.geometries.reserve()?);
         self.queue(move |scene| scene.add_staged_instances(handle, mesh, staged, Budgeted)).map(|()| handle)
     }
 
@@ -84,7 +84,7 @@ impl SceneEditor {
 
     /// Queues [`Scene::add_texture`].
     pub fn add_texture(&self, data: &TextureData) -> Result<TextureHandle, SceneError> {
-        let (staged, handle) = (data.stage(&self.device)?, self.textures.reserve()?);
+        let (staged, handle) = (data.stage(self.allowance)?, self.textures.reserve()?);
         let add = move |scene: &mut Scene| {
             scene.add_staged_texture(handle, staged, Budgeted);
             Ok(())
@@ -94,13 +94,13 @@ impl SceneEditor {
 
     /// Queues [`Scene::replace_texture`]. The old one is shown until the new one is there.
     pub fn replace_texture(&self, texture: TextureHandle, data: &TextureData) -> Result<(), SceneError> {
-        let staged = data.stage(&self.device)?;
+        let staged = data.stage(self.allowance)?;
         self.queue(move |scene| scene.replace_with_staged_texture(texture, staged, Budgeted))
     }
 
     /// Queues [`Scene::update_texture`].
     pub fn update_texture(&self, texture: TextureHandle, data: &TextureData, part: Rect) -> Result<(), SceneError> {
-        let staged = data.stage_part(&self.device, part)?;
+        let staged = data.stage_part(self.allowance, part)?;
         self.queue(move |scene| scene.update_with_staged_texture(texture, staged, Budgeted))
     }
 

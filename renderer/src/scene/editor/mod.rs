@@ -8,6 +8,7 @@ use glam::{Affine3A, DVec3, Vec3, Vec4};
 pub use assets::Fence;
 
 use super::{Object, Scene};
+use crate::gpu::Allowance;
 use crate::handle::{Reservations, kind};
 use crate::{Culprit, Light, LightHandle, ObjectHandle, Panic, SceneError};
 
@@ -103,7 +104,7 @@ pub struct SceneEditor {
     materials: Reservations<kind::Material>,
     textures: Reservations<kind::Texture>,
     lights: Reservations<kind::Light>,
-    device: wgpu::Device,
+    allowance: Allowance,
     anchor: Option<DVec3>,
 }
 
@@ -117,7 +118,7 @@ impl Scene {
             materials: self.materials.arena.slots.reservations.clone(),
             textures: self.textures.arena.slots.reservations.clone(),
             lights: self.lights.arena.slots.reservations.clone(),
-            device: self.device.clone(),
+            allowance: self.allowance,
             anchor: None,
         }
     }

@@ -13,8 +13,8 @@ use foldhash::HashMap;
 
 use super::Scene;
 use super::meshes::StoredMesh;
+use super::textures::StoredTexture;
 use crate::gpu::{Outbox, Transfer};
-use crate::texture::TexturePlace;
 use crate::{CommitReport, GeometryHandle, MaterialHandle, ObjectHandle, TextureHandle};
 
 /// Something that may have to wait for the device. Its handle converts to this.
@@ -51,7 +51,7 @@ pub(super) enum Errand {
     New(Streamed),
     Update(Streamed),
     ReplaceMesh(GeometryHandle, StoredMesh),
-    ReplaceTexture(TextureHandle, TexturePlace),
+    ReplaceTexture(TextureHandle, StoredTexture),
 }
 
 impl Errand {
@@ -95,12 +95,15 @@ impl Streaming {
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        let jobs = self.queue.values().filter_map(|entry| if let Entry::Job(job) = entry { Some(job) } else { None });
-        self.outbox.bytes() + jobs.flat_map(|job| &job.transfers).map(|transfer| transfer.bytes).sum::<u64>()
+        self.outbox.bytes() + self.jobs().flat_map(|job| &job.transfers).map(Transfer::bytes).sum::<u64>()
     }
 
     pub(super) fn add_fence(&mut self, sender: Sender<()>) {
         self.push(Entry::Fence(sender));
+    }
+
+    fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.queue.values().filter_map(|entry| if let Entry::Job(job) = entry { Some(job) } else { None })
     }
 
     fn job(&mut self, asset: Streamed) -> Option<&mut Job> {
@@ -142,7 +145,7 @@ impl Streaming {
             // An update goes in one piece, since what it changes is being shown.
             let is_update = matches!(job.errand, Errand::Update(_));
             let count = if is_update { job.transfers.len() } else { 1 };
-            let bytes: u64 = job.transfers.iter().take(count).map(|transfer| transfer.bytes).sum();
+            let bytes: u64 = job.transfers.iter().take(count).map(Transfer::bytes).sum();
             if bytes > *left && *left < self.budget {
                 return None;
             }
@@ -200,6 +203,11 @@ impl Scene {
         }
     }
 
+    pub(super) fn hurry_all(&mut self) {
+        let assets = self.streaming.jobs().map(|job| job.errand.asset());
+        Vec::from_iter(assets).into_iter().for_each(|asset| self.hurry(asset));
+    }
+
     /// The same, unless that is its first, of which nothing is shown yet.
     pub(super) fn hurry_change(&mut self, asset: impl Into<Streamed>) {
         let asset = asset.into();
@@ -212,7 +220,7 @@ impl Scene {
     pub(super) fn cancel(&mut self, asset: impl Into<Streamed>) {
         match self.streaming.take(asset.into()).map(|job| job.errand) {
             Some(Errand::ReplaceMesh(_, stored)) => self.discard_mesh(stored),
-            Some(Errand::ReplaceTexture(_, place)) => self.discard_texture(place),
+            Some(Errand::ReplaceTexture(_, stored)) => self.discard_texture(stored.place),
             _ => {}
         }
     }
@@ -222,7 +230,7 @@ impl Scene {
             Errand::New(Streamed::Geometry(it)) | Errand::Update(Streamed::Geometry(it)) => self.note_arrival(it),
             Errand::Update(Streamed::Texture(texture)) => self.note_texture_update(texture),
             Errand::ReplaceMesh(geometry, stored) => self.swap_mesh(geometry, stored),
-            Errand::ReplaceTexture(texture, place) => self.swap_texture(texture, place),
+            Errand::ReplaceTexture(texture, stored) => self.swap_texture(texture, stored),
             Errand::New(_) | Errand::Update(_) => {}
         }
     }

@@ -36,7 +36,7 @@ fn main() -> anyhow::Result<()> {
 fn build_meadow(app: &mut App) -> Result<(), Failure> {
     let device = &app.gpu.device;
     let shader = Shader::load(concat!(env!("CARGO_MANIFEST_DIR"), "/src/bin/custom_material/meadow.wesl"))?;
-    let mut wind = Globals::<Wind>::new(device);
+    let wind = Globals::<Wind>::new(device);
     let ground = CustomMaterialDescriptor { textures: &["soil", "turf", "rock"], ..Default::default() };
     let ground = CustomMaterial::<Ground>::new(device, shader.clone(), &ground)?;
     let grass = CustomMaterialDescriptor {
@@ -83,7 +83,7 @@ fn build_meadow(app: &mut App) -> Result<(), Failure> {
     app.view.camera = Camera::looking_at(on_ground(Vec2::Y * 14.0) + Vec3::Y * 2.2, Vec3::new(-3.0, 0.5, -10.0));
     app.each_frame(move |app| {
         let push = Vec2::from_angle(0.3 * (0.2 * app.world.scene.time()).sin()) * SWAY;
-        Ok(wind.set(&app.gpu.queue, &Wind { push })?)
+        Ok(wind.set(&Wind { push })?)
     });
     Ok(())
 }

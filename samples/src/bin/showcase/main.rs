@@ -65,7 +65,7 @@ impl Showcase {
             ..Default::default()
         })?;
         scene.set_sky(Some(match &flags.sky {
-            Some(path) => Sky::new(load_panorama(&gpu.device, &gpu.queue, path)?),
+            Some(path) => Sky::new(load_panorama(&gpu.device, path)?),
             None => Sky::new(Atmosphere { haze: 1.5, clouds: 0.42, cloud_drift: Vec2::new(3.0, 1.0) }),
         }))?;
         let stone =

@@ -135,7 +135,7 @@ impl Run {
                 let view = self.view(self.frames.saturating_sub(1), target.clone());
                 self.process.render(&mut self.world.scene, &[view])?;
             }
-            Picture::read(gpu, &target)?.save(path)?;
+            Picture::read(&gpu.device, &target)?.save(path)?;
             println!("Wrote {}", std::path::absolute(path)?.display());
         }
         if flags.run.json {

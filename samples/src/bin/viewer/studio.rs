@@ -18,16 +18,16 @@ pub(crate) fn recipe(flags: &Flags) -> Result<Recipe> {
     Ok(recipe)
 }
 
-pub(crate) fn surround(App { gpu: Gpu { device, queue, .. }, world, .. }: &mut App, flags: &Flags) -> Result<()> {
+pub(crate) fn surround(App { gpu: Gpu { device, .. }, world, .. }: &mut App, flags: &Flags) -> Result<()> {
     const SIZE: UVec2 = UVec2::new(256, 128);
 
     let map = match &flags.sky {
         _ if flags.plain => return Ok(()),
-        Some(path) => load_panorama(device, queue, path)?,
+        Some(path) => load_panorama(device, path)?,
         None => {
             let texel =
                 |index| grey_room((UVec2::new(index % SIZE.x, index / SIZE.x).as_vec2() + 0.5) / SIZE.as_vec2());
-            EnvironmentMap::from_panorama(device, queue, SIZE, &Vec::from_iter((0..SIZE.element_product()).map(texel)))?
+            EnvironmentMap::from_panorama(device, SIZE, &Vec::from_iter((0..SIZE.element_product()).map(texel)))?
         }
     };
     Ok(world.scene.set_sky(Some(Sky::new(map)))?)

@@ -1,0 +1,85 @@
+//! Finds out that a device is lost, and gives its resources successors on a new one.
+
+use std::hash::Hash;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+/// Whether a device has been lost or destroyed. This leaves its callback to its owner.
+pub fn is_device_lost(device: &wgpu::Device) -> bool {
+    // wgpu reports no error for what fails on such a device, but cannot map a buffer there.
+    let probe = device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some("is the device lost?"),
+        size: wgpu::MAP_ALIGNMENT,
+        usage: wgpu::BufferUsages::MAP_WRITE,
+        mapped_at_creation: true,
+    });
+    probe.get_mapped_range_mut(..).is_err()
+}
+
+/// The move to a new device, from [`Scene::recover`](crate::Scene::recover).
+///
+/// It gives each buffer and texture of the old device a successor of the same shape and usage, which is blank.
+/// All who ask get the same one. So where the scene showed a texture of yours, or a material read a buffer of
+/// yours, it now has what you get here to fill.
+#[derive(Clone)]
+pub struct Recovery {
+    device: wgpu::Device,
+    successors: Arc<Mutex<Successors>>,
+}
+
+#[derive(Default)]
+struct Successors {
+    buffers: HashMap<wgpu::Buffer, wgpu::Buffer>,
+    textures: HashMap<wgpu::Texture, wgpu::Texture>,
+}
+
+/// A successor is its own, so that nothing is harmed by hearing of a recovery twice.
+fn successor<T: Clone + Eq + Hash>(known: &mut HashMap<T, T>, old: &T, create: impl FnOnce() -> T) -> T {
+    let new = known.entry(old.clone()).or_insert_with(create).clone();
+    known.entry(new.clone()).or_insert(new).clone()
+}
+
+impl Recovery {
+    pub(crate) fn new(device: &wgpu::Device) -> Self {
+        Self { device: device.clone(), successors: Arc::default() }
+    }
+
+    /// The new device.
+    pub fn device(&self) -> &wgpu::Device {
+        &self.device
+    }
+
+    /// The successor of a buffer.
+    pub fn buffer(&self, old: &wgpu::Buffer) -> wgpu::Buffer {
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("recovered"),
+            size: old.size(),
+            usage: old.usage(),
+            mapped_at_creation: false,
+        };
+        successor(&mut self.successors.lock().buffers, old, || self.device.create_buffer(&descriptor))
+    }
+
+    /// The successor of a texture. wgpu does not tell a texture's view formats, so it has none.
+    pub fn texture(&self, old: &wgpu::Texture) -> wgpu::Texture {
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some("recovered"),
+            size: old.size(),
+            mip_level_count: old.mip_level_count(),
+            sample_count: old.sample_count(),
+            dimension: old.dimension(),
+            format: old.format(),
+            usage: old.usage(),
+            view_formats: &[],
+            texture_binding_view_dimension: old.texture_binding_view_dimension(),
+        };
+        successor(&mut self.successors.lock().textures, old, || self.device.create_texture(&descriptor))
+    }
+
+    /// The default view of the successor of a view's texture.
+    pub fn view(&self, old: &wgpu::TextureView) -> wgpu::TextureView {
+        self.texture(old.texture()).create_view(&Default::default())
+    }
+}
