@@ -54,7 +54,7 @@ fn colored(shade: f32) -> StandardMaterial {
     StandardMaterial { base_color: Vec3::splat(shade.fract()).extend(1.0), ..Default::default() }
 }
 
-fn painted(scene: &Scene, index: u32) -> Material {
+fn painted(index: u32) -> Material {
     let text = format!(
         "import renderq::own::parameters;
         import renderq::surface::{{Point, Surface, plain_surface}};
@@ -64,7 +64,7 @@ fn painted(scene: &Scene, index: u32) -> Material {
             return out;
         }}"
     );
-    let kind = CustomMaterial::new(scene.device(), Shader::new("paint", text), &Default::default()).unwrap();
+    let kind = CustomMaterial::new(Shader::new("paint", text), &Default::default()).unwrap();
     kind.with(&Paint { color: Vec3::ONE }, [])
 }
 
@@ -105,7 +105,7 @@ impl Case {
         let material = |index| {
             let standard = colored(index as f32 * 0.618);
             let material = match self {
-                TwoHundredShaders => painted(scene, index),
+                TwoHundredShaders => painted(index),
                 TexturesOfManySizes => textured(scene, index),
                 Blended | NoOptionalFeatureBlended => StandardMaterial { alpha: AlphaMode::Blend, ..standard }.into(),
                 _ => standard.into(),

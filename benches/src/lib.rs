@@ -39,7 +39,7 @@ pub fn scene_flags(workload: &str) -> String {
 }
 
 /// Builds a program of the workspace that is at `workspace` from this crate, and returns its path.
-pub fn build(workspace: &str, program: &str) -> Result<PathBuf> {
+fn build(workspace: &str, program: &str) -> Result<PathBuf> {
     let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join(workspace);
     let (mut cargo, target) = (Command::new(env!("CARGO")), workspace.join("target"));
     cargo

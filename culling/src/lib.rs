@@ -21,7 +21,9 @@
 //! # Ok::<(), renderq_culling::GraphError>(())
 //! ```
 
+mod bits;
 mod bounds;
+mod boxes;
 mod cullers;
 mod graph;
 mod id_set;
@@ -32,7 +34,9 @@ mod selected;
 
 pub use {fearless_simd, glam};
 
-pub use bounds::{Aabb, Boxes, set_bits};
+pub use bits::set_bits;
+pub use bounds::Aabb;
+pub use boxes::Boxes;
 pub use cullers::{
     Both, Culler, Frustum, FrustumPlane, Items, NodeVerdicts, Nodes, OpenTests, Reach, Sphere, Viewpoint,
 };
@@ -41,4 +45,6 @@ pub use id_set::{IdGroup, IdSet};
 pub use item::{Item, ItemId, Layers};
 pub use occlusion::{Occluder, OccluderError, Occlusion};
 pub use ray::Ray;
+// For renderq's other crates.
+#[doc(hidden)]
 pub use selected::{LOOK_AHEAD, for_each_selected};

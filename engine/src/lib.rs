@@ -24,6 +24,7 @@
 //! ```
 
 mod app;
+mod error;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod gpu;
@@ -48,8 +49,9 @@ mod workers;
 mod world;
 
 pub use app::{App, AppBuilder, AppError, Failure, OriginShift, Phase, Plugin, Renderer};
+pub use error::WorldError;
 pub use gpu::{Gpu, GpuError};
-pub use hierarchy::{Hierarchy, NodeHandle, Round};
+pub use hierarchy::{Hierarchy, NodeHandle};
 #[cfg(feature = "ktx2")]
 pub use ktx::{Ktx2Error, Ktx2Fault, decode_ktx2, load_ktx2};
 #[cfg(feature = "hdr")]
@@ -58,7 +60,7 @@ pub use picker::{PickError, Picker};
 pub use picture::{Picture, PictureError};
 pub use renderq_renderer::*;
 pub use workers::start_workers;
-pub use world::{Appearance, World, WorldError};
+pub use world::{Appearance, World};
 #[cfg(feature = "ui")]
 pub use {
     egui,
@@ -68,7 +70,7 @@ pub use {
 #[cfg(feature = "gltf")]
 pub use {
     gltf::{AssetRoot, GltfError, GltfFault},
-    model::{Clip, Instance, Model, ModelData, Playback},
+    model::{Clip, Model, ModelData, ModelInstance, Playback},
 };
 
 /// Compiles the code in the manual.

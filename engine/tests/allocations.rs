@@ -249,8 +249,9 @@ fn the_memory_that_staged_many_small_meshes_is_given_back() {
     let (before, ball) = (LIVE_BYTES.load(Ordering::Relaxed), MeshData::sphere(1.0, 24));
     (0..2000).for_each(|_| _ = scene.add_mesh(&ball).unwrap());
     (0..300).for_each(|_| _ = process.render(&mut scene, &views).unwrap());
-    let (grown, meshes) = ((LIVE_BYTES.load(Ordering::Relaxed) - before) as u64, scene.memory().meshes);
-    assert!(meshes.used > 32 << 20 && grown < meshes.reserved + (8 << 20), "{grown} bytes for {meshes:?}");
+    let (grown, MemoryReport { meshes, backups, .. }) =
+        ((LIVE_BYTES.load(Ordering::Relaxed) - before) as u64, scene.memory());
+    assert!(meshes.used > 32 << 20 && grown < meshes.reserved + backups + (8 << 20), "{grown} bytes for {meshes:?}");
 }
 
 /// `RENDERQ_SOAK` is the number of frames, for a longer one.

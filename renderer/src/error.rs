@@ -1,11 +1,12 @@
 //! Everything that the renderer can refuse, and why.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::PathBuf;
 
 use wgpu::TextureFormat;
 
-use crate::{HandleKind, MeshPart, Panic, Rect, RenderingStep};
+use crate::{HandleKind, Panic, Rect, RenderingStep};
 
 /// Why a scene refused an edit. A refused edit changes nothing.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -117,8 +118,8 @@ pub enum MeshError {
     OutOfRange { attribute: &'static str, vertex: usize },
     #[error("the mesh has {0} extra attributes, and shaders take 4")]
     TooManyExtras(usize),
-    #[error("vertices {:?} and indices {:?} are not within the mesh's {vertices} and {indices}", part.vertices, part.indices)]
-    PartOutside { part: MeshPart, vertices: usize, indices: usize },
+    #[error("vertices {vertices:?} and indices {indices:?} are not within the mesh's {} and {}", has[0], has[1])]
+    PartOutside { vertices: Range<usize>, indices: Range<usize>, has: [usize; 2] },
     #[error(
         "to update a part, a mesh needs the counts of vertices and indices, the attributes and the topology that it had"
     )]
@@ -325,19 +326,4 @@ pub enum FrameError {
     /// wgpu checks a command buffer as a whole, so the fault is in one of `passes`.
     #[error("wgpu refused the commands of {passes:?}: {cause}")]
     Commands { passes: Vec<String>, cause: String },
-}
-
-/// The largest magnitude of a coordinate, scale or colour. Products of two stay finite.
-pub(crate) const LARGEST: f32 = 1e15;
-
-/// Whether all `values` are numbers that the renderer can compute with.
-#[inline]
-pub(crate) fn in_range(values: &[f32]) -> bool {
-    values.iter().fold(true, |all, value| all & (value.abs() <= LARGEST))
-}
-
-/// Refuses `values` by the name `what` unless they are [`in_range`].
-#[inline]
-pub(crate) fn check_range(what: &'static str, values: &[f32]) -> Result<(), SceneError> {
-    if in_range(values) { Ok(()) } else { Err(SceneError::OutOfRange(what)) }
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-use crate::handle::grown_to;
+use crate::arena::grown_to;
 
 /// Numbers depend only on the order of calls, never on hashes.
 pub(crate) struct Interner<K, V> {

@@ -23,8 +23,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod arena;
 mod batch;
 pub mod color;
+mod draws;
 mod effect;
 pub mod effects;
 mod environment;
@@ -33,13 +35,17 @@ mod gpu;
 mod handle;
 mod interner;
 mod light;
+mod light_grid;
 mod lines;
+mod live_texture;
 mod material;
 mod mesh;
 mod panics;
 mod particles;
 mod pass;
-mod pose;
+mod range;
+mod rect;
+
 mod process;
 mod queue;
 mod recipe;
@@ -61,27 +67,30 @@ pub use {glam, renderq_culling as culling, toml, wgpu};
 
 pub use culling::{Aabb, Culler, Layers, Occluder, OccluderError, Ray};
 pub use effect::{DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Variant};
-pub use environment::{EnvironmentFilter, EnvironmentMap};
+pub use environment::EnvironmentFilter;
 pub use error::{
     BakeError, BulkError, FrameError, InvalidSetting, MeshError, Nearest, RecipeError, SceneError, SettingsError,
     ShaderError, TextureError, ViewError,
 };
-pub use gpu::{Recovery, device_descriptor, is_device_lost};
+pub use gpu::{Recovery, Usage, device_descriptor, is_device_lost};
 pub use handle::{
     GeometryHandle, Handle, HandleKind, LightHandle, MaterialHandle, ObjectHandle, PoseHandle, RenderableHandle,
     TextureHandle,
 };
-pub use light::{Cone, Light, LightShadow, LightsPass};
+pub use light::{Cone, Light, LightShadow};
+pub use light_grid::{LightsPass, ShadowedLights};
 pub use lines::{LineSet, Lines, Path, PathPoint, Pen};
+pub use live_texture::LiveTexture;
 pub use material::{Material, Parameters, TextureBinding, UvMapping};
-pub use mesh::{MeshData, MeshPart, Placement, Topology};
+pub use mesh::{Influence, MeshData, MeshPart, MorphTarget, Placement, PoseValues, Topology};
 pub use panics::{Culprit, Panic};
 pub use particles::{Emitter, ParticleBlending, Particles};
 pub use pass::{
-    Input, Output, PassContext, PassPlan, PassRecorder, PerView, RenderingPass, ScreenDraw, ScreenEffect, Supplied,
-    Supply, Verdicts, Visit,
+    Input, Output, PassContext, PassPlan, PassRecorder, PerView, PreProcessPass, RenderingPass, ScreenDraw,
+    ScreenEffect, Supplied, Supply, Verdicts, Visit,
 };
-pub use pose::{Influence, MorphTarget, PoseValues};
+pub use rect::Rect;
+
 pub use process::{
     CameraCut, DrawnObject, FrameStats, GpuPass, MissingPipelines, NotDrawn, PassStats, ProcessSettings,
     RenderingProcess, Skipped, StageTimes,
@@ -89,24 +98,27 @@ pub use process::{
 pub use queue::RenderQueue;
 pub use recipe::{Node, Recipe, RenderTarget, Resources, SCREEN, Settings, TargetSize, non_negative};
 pub use reflection::{Mirror, Mirrors, Probe, ProbeDescriptor, ProbeRefresh};
-pub use refraction::{ReflectionRefractionPass, Refraction, Refracts, Water};
+pub use refraction::{Water, refraction_inputs, refraction_nodes};
 pub use renderable::{DrawRun, IndexedShape, Renderable, Shape, VertexLayout};
 pub use scene::{
-    Casting, CommitReport, Fence, Level, Lighting, MemoryReport, Object, ObjectHit, Queries, Scene, SceneEditor,
-    Streamed, Unrounded, Usage,
+    Atmosphere, Casting, CommitReport, Fence, Level, Lighting, MemoryReport, Object, ObjectHit, Queries, Scene,
+    SceneEditor, Sky, SkySource, Streamed, Unrounded,
 };
 pub use shader::{Field, Shader, ShaderStruct, ShaderValue};
 pub use shadows::Shadows;
-pub use sky::{Atmosphere, Sky, SkySource};
+
 pub use sort::{SortItem, SortOrder};
 pub use standard::{
-    AlphaMode, DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, PreProcessPass, StandardMaterial,
-    TransparentPass, lighting_inputs,
+    DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, ReflectionRefractionPass, TransparentPass,
+    lighting_inputs,
 };
 pub use step::{CustomStep, RenderingStep, Steps, TooManySteps};
-pub use surface::{AnyGlobals, Coverage, CustomMaterial, CustomMaterialDescriptor, Globals, Shading};
-pub use texture::{ColorSpace, LiveTexture, Sampler, TextureData, Wrap};
+pub use surface::{
+    AlphaMode, AnyGlobals, Coverage, CustomMaterial, CustomMaterialDescriptor, Globals, NamedBuffer, Refraction,
+    Refracts, Shading, StandardMaterial,
+};
+pub use texture::{ColorSpace, EnvironmentMap, Sampler, TextureData, Wrap};
 pub use view::{
-    Asked, Camera, Detail, Memory, Plane, Projection, Rect, Refresh, Requester, Sight, Target, Ticket, View,
-    ViewOutput, ViewRequests, Wishes,
+    Asked, Camera, Detail, Memory, Plane, Projection, Refresh, Requester, Sight, Target, Ticket, View, ViewOutput,
+    ViewRequests, Wishes,
 };

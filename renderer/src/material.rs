@@ -19,7 +19,7 @@ pub struct Material {
 
 impl Material {
     /// The number of texture slots.
-    pub const TEXTURES: usize = 8;
+    pub const TEXTURES: usize = crate::gpu::layouts::MATERIAL_TEXTURES;
 
     /// A material with parameters of zero and no textures.
     pub fn new(effects: MetaEffect) -> Self {

@@ -1,7 +1,8 @@
 //! Times occlusion, world size and streaming, and prints a table for each.
 
 use anyhow::{Context, Result};
-use renderq_benches::{build, median, run};
+use clap::Parser;
+use renderq_benches::{Programs, median, run};
 
 struct Table {
     title: &'static str,
@@ -51,11 +52,19 @@ const TABLES: [Table; 4] = [
     },
 ];
 
-/// Arguments choose tables by their titles.
+/// Times big worlds, and prints a table for each question.
+#[derive(Parser)]
+struct Flags {
+    /// The tables to print [default: all]
+    #[arg(value_parser = TABLES.map(|table| table.title))]
+    tables: Vec<String>,
+    #[command(flatten)]
+    programs: Programs,
+}
+
 fn main() -> Result<()> {
-    let (stress, chosen) = (build("..", "stress")?, Vec::from_iter(std::env::args().skip(1)));
-    let titles = TABLES.map(|table| table.title);
-    anyhow::ensure!(chosen.iter().all(|it| titles.contains(&&**it)), "the tables are {}", titles.join(", "));
+    let Flags { tables: chosen, programs } = Flags::parse();
+    let stress = programs.stress()?;
     for Table { title, flags, rounds, rows, columns } in TABLES {
         if !chosen.is_empty() && !chosen.iter().any(|it| it == title) {
             continue;

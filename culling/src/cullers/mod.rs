@@ -12,7 +12,7 @@ pub use frustum::{Frustum, FrustumPlane};
 pub use reach::{Reach, Viewpoint};
 pub use sphere::Sphere;
 
-use crate::bounds::block_lanes;
+use crate::boxes::block_lanes;
 use crate::{Aabb, Boxes, set_bits};
 
 /// The parts of a culler's test that a box has not yet passed outright, one bit each, from the lowest.
@@ -69,7 +69,7 @@ pub struct Nodes<'a> {
 
 impl<'a> Nodes<'a> {
     /// The nodes as one block of items.
-    pub fn as_items(&self) -> Items<'a> {
+    pub(crate) fn as_items(&self) -> Items<'a> {
         let (lanes, show_through) = (self.lanes.into(), self.show_through.into());
         Items { blocks: std::slice::from_ref(self.boxes), lanes, show_through }
     }

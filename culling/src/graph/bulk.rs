@@ -1,4 +1,4 @@
-//! Adds and removes many items at once.
+//! Adds many items at once.
 
 use rayon::prelude::*;
 
@@ -6,7 +6,7 @@ use super::cluster::{CAPACITY, Cluster, ClusterId, Header, Location};
 use super::key::{Key, Mobility};
 use super::tree::{Extent, Tree};
 use super::{GraphError, SpatialGraph};
-use crate::{Item, ItemId};
+use crate::Item;
 
 /// Arranging the whole graph afresh beats placing items one by one when they are at least this
 /// many, and at least half of it.
@@ -29,12 +29,6 @@ impl SpatialGraph {
         self.place_many(items, Mobility::Still);
         self.count_edits(items.len());
         Ok(())
-    }
-
-    /// Removes all of `ids`, or if one is unknown none. An id may come twice.
-    pub fn remove_many(&mut self, ids: &[ItemId]) -> Result<(), GraphError> {
-        ids.iter().try_for_each(|&id| self.locate(id).map(drop))?;
-        ids.iter().try_for_each(|&id| if self.contains(id) { self.remove(id) } else { Ok(()) })
     }
 
     /// Stores items that are counted in `len` but in no cluster.

@@ -8,7 +8,7 @@ use glam::Vec3;
 
 use super::SpatialGraph;
 use super::tree::Child;
-use crate::bounds::block_lanes;
+use crate::boxes::block_lanes;
 use crate::{Boxes, ItemId, Layers, Ray, set_bits};
 
 /// An item, and how far away its bounds begin.

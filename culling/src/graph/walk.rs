@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::SpatialGraph;
 use super::cluster::{Cluster, ClusterId};
 use super::tree::{Child, NodeId};
-use crate::bounds::block_lanes;
+use crate::boxes::block_lanes;
 use crate::{Aabb, Boxes, Culler, Item, ItemId, Items, Layers, OpenTests, set_bits};
 
 /// The lowest nodes, of up to 16 clusters each, that are worth waking another thread for.

@@ -91,7 +91,7 @@ impl Model {
             }
             2 => {
                 ids.iter().for_each(|id| _ = items.remove(id));
-                if in_bulk { graph.remove_many(&ids) } else { ids.iter().try_for_each(|&id| graph.remove(id)) }
+                ids.iter().try_for_each(|&id| graph.remove(id))
             }
             3..=5 => {
                 for id in &ids {
@@ -254,7 +254,7 @@ fn refused_edits_name_their_cause_and_change_nothing() {
     assert_eq!(graph.insert(a), Err(GraphError::Duplicate(a.id)));
     assert_eq!(graph.insert_many(&[b, c, b]), Err(GraphError::Duplicate(b.id)));
     assert_eq!(graph.insert(Item::new(ItemId(u32::MAX), unit)), Err(GraphError::IdTooLarge(ItemId(u32::MAX))));
-    assert_eq!(graph.remove_many(&[a.id, b.id]), Err(GraphError::Unknown(b.id)));
+    assert_eq!(graph.remove(b.id), Err(GraphError::Unknown(b.id)));
     assert_eq!(graph.update_many(&set_of(&[a.id, b.id]), &|_: ItemId| Aabb::EMPTY), Err(GraphError::Unknown(b.id)));
     for bounds in [Aabb::EMPTY, Aabb { center: Vec3::NAN, ..unit }, Aabb { half_size: Vec3::INFINITY, ..unit }] {
         assert_eq!(graph.insert(Item { bounds, ..b }), Err(GraphError::InvalidBounds(b.id)));

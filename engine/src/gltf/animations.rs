@@ -1,12 +1,12 @@
 //! Animations, as clips.
 
 use json::accessor::Type;
-use json::animation::{Channel, Property};
+use json::animation::{Channel, Property as Path};
 
 use super::accessors::check_finite;
 use super::document::{Document, known};
 use super::{Result, each, invalid, json, within};
-use crate::model::{ClipData, Interpolation, NodeData, Target, Track};
+use crate::model::{ClipData, Interpolation, NodeData, Property, Track};
 
 pub(super) fn clip(document: &Document<'_>, animation: &json::Animation, nodes: &[NodeData]) -> Result<ClipData> {
     let tracks = each(&animation.channels, "channel", |channel| track(document, animation, channel, nodes))?;
@@ -25,10 +25,10 @@ fn track(
     let node = document.get(channel.target.node).map(|_| channel.target.node.value())?;
     let values = &nodes[node].values;
     let (place, kind) = match known(channel.target.path, "path") {
-        Ok(Property::Translation) => (values.translation(), Type::Vec3),
-        Ok(Property::Rotation) => (values.rotation(), Type::Vec4),
-        Ok(Property::Scale) => (values.scale(), Type::Vec3),
-        Ok(Property::MorphTargetWeights) if !values.weights().is_empty() => (values.weights(), Type::Scalar),
+        Ok(Path::Translation) => (values.translation(), Type::Vec3),
+        Ok(Path::Rotation) => (values.rotation(), Type::Vec4),
+        Ok(Path::Scale) => (values.scale(), Type::Vec3),
+        Ok(Path::MorphTargetWeights) if !values.weights().is_empty() => (values.weights(), Type::Scalar),
         _ => return Ok(None),
     };
     let sampler = animation
@@ -55,5 +55,10 @@ fn track(
             values.len()
         ));
     }
-    Ok(Some(Track { target: Target { node, place, is_rotation: kind == Type::Vec4 }, interpolation, times, values }))
+    Ok(Some(Track {
+        property: Property { node, place, is_rotation: kind == Type::Vec4 },
+        interpolation,
+        times,
+        values,
+    }))
 }

@@ -4,6 +4,7 @@ mod level;
 mod propagate;
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use rayon::prelude::*;
 use slotmap::SlotMap;
@@ -15,14 +16,26 @@ use level::{Depths, Entry, Level, SharedTransform};
 /// The nodes that are worth waking another thread for.
 const NODES_PER_TASK: usize = 1024;
 
-slotmap::new_key_type! {
-    /// Names a node of one [`Hierarchy`]. Once that is removed, the handle is stale.
-    pub struct NodeHandle;
+/// Names a node of one [`Hierarchy`]. Once that is removed, the handle is stale, as the default one is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeHandle {
+    key: slotmap::DefaultKey,
+    hierarchy: u32,
+}
+
+/// Tells hierarchies apart. No default handle has it.
+struct Identity(u32);
+
+impl Default for Identity {
+    fn default() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
 }
 
 /// How often a [`Hierarchy`] had been propagated at some time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Round(u64);
+pub(crate) struct Round(u64);
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -61,7 +74,8 @@ struct Lamp {
 /// ```
 #[derive(Default)]
 pub struct Hierarchy {
-    places: SlotMap<NodeHandle, Place>,
+    identity: Identity,
+    places: SlotMap<slotmap::DefaultKey, Place>,
     /// By depth. The nodes of one level don't depend on each other, so threads can share them out.
     levels: Vec<Level>,
     /// The depths that edits have marked.
@@ -93,14 +107,14 @@ impl Hierarchy {
 
     /// Whether a node is in it.
     pub fn contains(&self, node: NodeHandle) -> bool {
-        self.places.contains_key(node)
+        self.place(node).is_ok()
     }
 
     /// Adds a visible node, with a transform from its own space to its parent's.
     pub fn add(&mut self, parent: Option<NodeHandle>, transform: Affine3A) -> Result<NodeHandle, WorldError> {
         let (parent, local) = (parent.map(|parent| self.place(parent)).transpose()?, finite(transform)?);
         let world = parent.map_or(local, |parent| self.entry(parent).world * local);
-        let node = self.places.insert(Place { depth: 0, row: 0 });
+        let node = NodeHandle { key: self.places.insert(Place { depth: 0, row: 0 }), hierarchy: self.identity.0 };
         self.link(parent, Entry::new(node, world), local);
         Ok(node)
     }
@@ -112,7 +126,7 @@ impl Hierarchy {
             entry.objects.iter().for_each(|&object| _ = scene.remove(object));
             let lamps = entry.has_lamps.then(|| self.lamps.remove(&entry.node)).flatten();
             lamps.iter().flatten().for_each(|lamp| _ = scene.remove_light(lamp.light));
-            self.places.remove(entry.node);
+            self.places.remove(entry.node.key);
             self.departed.extend(entry.is_watched.then_some(entry.node));
         }
         Ok(())
@@ -137,7 +151,7 @@ impl Hierarchy {
             return Err(WorldError::Cycle);
         }
         for (own_parent, entry, local) in self.unlink(place) {
-            self.link(own_parent.map(|node| self.places[node]).or(parent), entry, local);
+            self.link(own_parent.map(|node| self.places[node.key]).or(parent), entry, local);
         }
         Ok(())
     }
@@ -154,13 +168,15 @@ impl Hierarchy {
     }
 
     /// The round of the last propagation.
-    pub fn round(&self) -> Round {
+    #[cfg(feature = "gltf")]
+    pub(crate) fn round(&self) -> Round {
         self.round
     }
 
     /// Whether a later propagation than that of `round` has moved a node.
     #[inline]
-    pub fn has_moved_since(&self, node: NodeHandle, round: Round) -> bool {
+    #[cfg(feature = "gltf")]
+    pub(crate) fn has_moved_since(&self, node: NodeHandle, round: Round) -> bool {
         self.place(node).is_ok_and(|place| self.entry(place).moved_in > round)
     }
 
@@ -239,7 +255,11 @@ impl Hierarchy {
 
     #[inline]
     fn place(&self, node: NodeHandle) -> Result<Place, WorldError> {
-        self.places.get(node).copied().ok_or(WorldError::StaleNode)
+        if node.hierarchy == self.identity.0 {
+            self.places.get(node.key).copied().ok_or(WorldError::StaleNode)
+        } else {
+            Err(if node == NodeHandle::default() { WorldError::StaleNode } else { WorldError::ForeignNode })
+        }
     }
 
     #[inline]
@@ -278,7 +298,7 @@ impl Hierarchy {
         let (depth, node) = (parent.map_or(0, |parent| parent.depth + 1), entry.node);
         self.levels.resize_with(self.levels.len().max(depth + 1), Level::default);
         let place = Place { depth, row: self.levels[depth].insert(entry, local) };
-        self.places[node] = place;
+        self.places[node.key] = place;
         if let Some(parent) = parent {
             let siblings = &mut self.entry_mut(parent).children;
             let among_siblings = siblings.len() as u32;

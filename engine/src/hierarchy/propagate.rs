@@ -141,8 +141,10 @@ impl Hierarchy {
         let &mut Entry { world, is_shown, node, has_lamps, .. } = entry;
         entry.objects.retain(|object| scene.contains(*object));
         entry.objects.iter().filter(|_| is_switched).try_for_each(|&object| scene.set_visible(object, is_shown))?;
-        for lamp in has_lamps.then(|| self.lamps.get_mut(&node)).flatten().into_iter().flatten() {
-            let Ok(light) = scene.light(lamp.light) else { continue };
+        let Some(lamps) = has_lamps.then(|| self.lamps.get_mut(&node)).flatten() else { return Ok(()) };
+        lamps.retain(|lamp| scene.light(lamp.light).is_ok());
+        for lamp in lamps {
+            let light = scene.light(lamp.light)?;
             let direction = Vec3::from(-world.z_axis).normalize_or(Vec3::NEG_Z);
             let own_layers = lamp.hidden_from.unwrap_or(light.layers);
             let placed = Light {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::glam::Vec3;
+use crate::glam::{Vec3, Vec3A};
 use crate::{App, Camera, Culler, Pen, View};
 
 #[derive(Default)]
@@ -39,6 +39,15 @@ impl Culling {
     pub(super) fn thaw(&mut self, view: &mut View) {
         self.shows_graph = false;
         self.frozen.take().into_iter().for_each(|frozen| view.culler = frozen.own_culler);
+    }
+
+    pub(super) fn shift_origin(&mut self, view: &mut View, offset: Vec3) {
+        let Some(Frozen { camera, aspect, own_culler }) = &mut self.frozen else { return };
+        camera.transform.translation -= Vec3A::from(offset);
+        // The game moves its own culler.
+        if let (None, Ok(frustum)) = (own_culler, camera.frustum(*aspect)) {
+            view.culler = Some(Arc::new(frustum));
+        }
     }
 
     pub(super) fn draw(&self, App { world, view, lines, .. }: &mut App) {

@@ -6,7 +6,7 @@ mod selection;
 mod settings;
 mod timing;
 
-use crate::{App, Failure, ObjectHandle, Phase, Plugin, Renderer, Ui};
+use crate::{App, Failure, ObjectHandle, OriginShift, Phase, Plugin, Renderer, Ui};
 
 /// The plugin behind F1: times, passes, settings, targets, culling and objects. It needs a [`Renderer`]
 /// and a [`Ui`], and costs nothing while it is closed.
@@ -63,6 +63,13 @@ impl Plugin for Inspector {
 
     fn set_up(&mut self, app: &mut App) -> Result<(), Failure> {
         Ok(app.plugin::<Renderer>().and(app.plugin::<Ui>()).map(drop)?)
+    }
+
+    fn event(&mut self, app: &mut App, event: &dyn std::any::Any) -> Result<(), Failure> {
+        if let Some(&OriginShift(offset)) = event.downcast_ref() {
+            self.culling.shift_origin(&mut app.view, offset);
+        }
+        Ok(())
     }
 
     fn update(&mut self, app: &mut App) -> Result<(), Failure> {

@@ -21,7 +21,7 @@ pub(crate) enum Interpolation {
 
 /// One property of one node.
 #[derive(Clone, PartialEq)]
-pub(crate) struct Target {
+pub(crate) struct Property {
     pub(crate) node: usize,
     /// Among the model's animated values.
     pub(crate) place: Range<usize>,
@@ -29,7 +29,7 @@ pub(crate) struct Target {
 }
 
 pub(crate) struct Track {
-    pub(crate) target: Target,
+    pub(crate) property: Property,
     pub(crate) interpolation: Interpolation,
     /// At least one, in order.
     pub(crate) times: Arc<[f32]>,
@@ -59,7 +59,7 @@ impl ClipData {
     pub(super) fn sample(&self, time: f32, values: &mut [f32]) {
         for tracks in self.tracks.chunk_by(|a, b| Arc::ptr_eq(&a.times, &b.times)) {
             let moment = Moment::among(&tracks[0].times, time);
-            tracks.iter().for_each(|track| track.sample(moment, &mut values[track.target.place.clone()]));
+            tracks.iter().for_each(|track| track.sample(moment, &mut values[track.property.place.clone()]));
         }
     }
 }
@@ -71,7 +71,7 @@ impl Track {
         let value = |index: usize| &self.values[index * width..][..width];
         match self.interpolation {
             Interpolation::Step => out.copy_from_slice(value(from)),
-            Interpolation::Linear => return self.target.blend(value(from), value(to), t, out),
+            Interpolation::Linear => return self.property.blend(value(from), value(to), t, out),
             Interpolation::Cubic => {
                 let (t2, t3) = (t * t, t * t * t);
                 let weights =
@@ -82,7 +82,7 @@ impl Track {
                 }
             }
         }
-        if self.target.is_rotation {
+        if self.property.is_rotation {
             unit_rotation(Vec4::from_slice(out)).write_to_slice(out);
         }
     }
@@ -94,7 +94,7 @@ pub(crate) fn unit_rotation(quaternion: Vec4) -> Quat {
     Quat::from_vec4(quaternion.normalize_or(Vec4::W))
 }
 
-impl Target {
+impl Property {
     /// A rotation takes the shortest way, at an even speed.
     #[inline]
     pub(super) fn blend(&self, from: &[f32], to: &[f32], share: f32, out: &mut [f32]) {

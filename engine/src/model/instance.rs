@@ -3,10 +3,11 @@
 use super::player::Player;
 use super::{Blueprint, Model, NodeData, Playback, numbered};
 use crate::glam::Affine3A;
+use crate::hierarchy::Round;
 use crate::*;
 
 /// One spawned copy of a [`Model`]: its nodes, its objects and what it plays.
-pub struct Instance {
+pub struct ModelInstance {
     pub(super) model: Model,
     scene: usize,
     /// As the model numbers them. Those of other scenes are stale.
@@ -18,7 +19,7 @@ pub struct Instance {
     pub(super) has_new_weights: bool,
 }
 
-impl Instance {
+impl ModelInstance {
     /// Builds it below `root`. After an error it has poses to be removed, and `root` has children.
     pub(super) fn build(
         &mut self,
@@ -58,7 +59,7 @@ impl Instance {
         Ok(())
     }
 
-    pub(super) fn new(model: &Model, scene: usize) -> Self {
+    pub(crate) fn new(model: &Model, scene: usize) -> Self {
         let (nodes, (objects, poses, player)) =
             (vec![NodeHandle::default(); model.0.blueprint.nodes.len()], Default::default());
         Self { model: model.clone(), scene, nodes, objects, poses, player, has_new_weights: true }
@@ -98,7 +99,7 @@ impl Instance {
         self.objects.iter().filter_map(|&object| scene.bounds(object).ok()).reduce(Aabb::union)
     }
 
-    /// One of the model's cameras, where the first node that has it is now.
+    /// One of the model's cameras, where the first node that has it is now, or at the origin if none has.
     pub fn camera(&self, hierarchy: &Hierarchy, index: usize) -> Result<Camera, WorldError> {
         let projection = *numbered(&self.blueprint().cameras, index, "camera")?;
         let node = self.spawned().find(|(_, data)| data.camera == Some(index));
@@ -141,11 +142,11 @@ impl Instance {
     pub(super) fn advance(&mut self, hierarchy: &Hierarchy, seconds: f32) {
         let (blueprint, player) = (&self.model.0.blueprint, &mut self.player);
         if player.advance(blueprint, seconds) {
-            for targets in player.targets.chunk_by(|a, b| a.node == b.node) {
-                let (node, values) = (self.nodes[targets[0].node], &blueprint.nodes[targets[0].node].values);
-                let is_weights = |target: &super::Target| target.place == values.weights();
-                self.has_new_weights |= targets.last().is_some_and(is_weights);
-                if !is_weights(&targets[0]) {
+            for properties in player.properties.chunk_by(|a, b| a.node == b.node) {
+                let (node, values) = (self.nodes[properties[0].node], &blueprint.nodes[properties[0].node].values);
+                let is_weights = |property: &super::Property| property.place == values.weights();
+                self.has_new_weights |= properties.last().is_some_and(is_weights);
+                if !is_weights(&properties[0]) {
                     // The game may have removed the node, or it may be in another of the model's scenes.
                     _ = hierarchy.store_transform(node, values.transform(&player.values));
                 }

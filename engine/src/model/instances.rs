@@ -5,9 +5,10 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::{Instance, Model};
+use super::{Model, ModelInstance};
 use crate::glam::Affine3A;
-use crate::{Hierarchy, NodeHandle, PoseHandle, Round, Scene, World, WorldError};
+use crate::hierarchy::Round;
+use crate::{Hierarchy, NodeHandle, PoseHandle, Scene, WorldError};
 
 /// The instances that are worth waking another thread for.
 const INSTANCES_PER_TASK: usize = 32;
@@ -15,16 +16,16 @@ const INSTANCES_PER_TASK: usize = 32;
 /// By their root nodes.
 #[derive(Default)]
 pub(crate) struct Instances {
-    lively: IndexMap<NodeHandle, Instance>,
+    lively: IndexMap<NodeHandle, ModelInstance>,
     /// Those that frames need not look at.
-    still: IndexMap<NodeHandle, Instance>,
+    still: IndexMap<NodeHandle, ModelInstance>,
     posed_in: Round,
     /// The poses that are out of date, each with its place in `lively` and its node.
     due: Vec<PoseHandle>,
     owners: Vec<(usize, usize)>,
 }
 
-impl Instance {
+impl ModelInstance {
     /// Its nodes must be gone.
     fn release(&self, scene: &mut Scene) {
         // A pose stays while the game has kept an object that has it.
@@ -33,6 +34,32 @@ impl Instance {
 }
 
 impl Instances {
+    /// Builds `instance` below `root`, or on an error removes that.
+    pub(crate) fn spawn(
+        &mut self,
+        mut instance: ModelInstance,
+        root: NodeHandle,
+        scene: &mut Scene,
+        hierarchy: &mut Hierarchy,
+    ) -> Result<(), WorldError> {
+        if let Err(error) = instance.build(root, scene, hierarchy) {
+            hierarchy.remove(scene, root)?;
+            instance.release(scene);
+            return Err(error);
+        }
+        hierarchy.watch(root)?;
+        if instance.is_lively() { &mut self.lively } else { &mut self.still }.insert(root, instance);
+        Ok(())
+    }
+
+    pub(crate) fn get(&self, root: NodeHandle) -> Result<&ModelInstance, WorldError> {
+        self.lively.get(&root).or(self.still.get(&root)).ok_or(WorldError::NoInstance)
+    }
+
+    pub(crate) fn get_mut(&mut self, root: NodeHandle) -> Result<&mut ModelInstance, WorldError> {
+        self.lively.get_mut(&root).or(self.still.get_mut(&root)).ok_or(WorldError::NoInstance)
+    }
+
     pub(crate) fn animate(&mut self, scene: &mut Scene, hierarchy: &mut Hierarchy, seconds: f32) {
         let _span = tracing::info_span!("animate").entered();
         self.sweep(scene, hierarchy);
@@ -60,7 +87,7 @@ impl Instances {
         posed.map_err(|error| error.cause.into())
     }
 
-    pub(super) fn remove_all_of(&mut self, model: &Model, scene: &mut Scene, hierarchy: &mut Hierarchy) {
+    pub(crate) fn remove_all_of(&mut self, model: &Model, scene: &mut Scene, hierarchy: &mut Hierarchy) {
         for (&root, _) in self.lively.iter().chain(&self.still).filter(|(_, it)| Arc::ptr_eq(&it.model.0, &model.0)) {
             // It may have hung from another of them.
             _ = hierarchy.remove(scene, root);
@@ -72,39 +99,5 @@ impl Instances {
     fn sweep(&mut self, scene: &mut Scene, hierarchy: &mut Hierarchy) {
         let take = |root| self.lively.swap_remove(&root).or_else(|| self.still.swap_remove(&root));
         hierarchy.departed.drain(..).filter_map(take).for_each(|instance| instance.release(scene));
-    }
-}
-
-impl World {
-    /// Adds a copy of a model's default scene, and returns the new node that it hangs from. That node
-    /// moves, hides and [removes](Self::remove) it. It is posed at the next [`advance`](Self::advance).
-    pub fn spawn(&mut self, model: &Model, transform: Affine3A) -> Result<NodeHandle, WorldError> {
-        self.spawn_scene(model, model.default_scene(), transform)
-    }
-
-    /// The same for any of its scenes. On an error nothing is added.
-    pub fn spawn_scene(&mut self, model: &Model, scene: usize, transform: Affine3A) -> Result<NodeHandle, WorldError> {
-        let (root, mut instance) = (self.hierarchy.add(None, transform)?, Instance::new(model, scene));
-        if let Err(error) = instance.build(root, &mut self.scene, &mut self.hierarchy) {
-            self.remove(root)?;
-            instance.release(&mut self.scene);
-            return Err(error);
-        }
-        self.hierarchy.watch(root)?;
-        let Instances { lively, still, .. } = &mut self.instances;
-        if instance.is_lively() { lively } else { still }.insert(root, instance);
-        Ok(root)
-    }
-
-    /// The instance that hangs from a node which [`spawn`](Self::spawn) returned.
-    pub fn instance(&self, root: NodeHandle) -> Result<&Instance, WorldError> {
-        let Instances { lively, still, .. } = &self.instances;
-        self.hierarchy.transform(root).and(lively.get(&root).or(still.get(&root)).ok_or(WorldError::NoInstance))
-    }
-
-    /// The same, to play clips on.
-    pub fn instance_mut(&mut self, root: NodeHandle) -> Result<&mut Instance, WorldError> {
-        let Instances { lively, still, .. } = &mut self.instances;
-        self.hierarchy.transform(root).and(lively.get_mut(&root).or(still.get_mut(&root)).ok_or(WorldError::NoInstance))
     }
 }

@@ -2,6 +2,7 @@
 
 mod blueprint;
 mod clip;
+mod data;
 mod instance;
 mod instances;
 mod player;
@@ -9,61 +10,14 @@ mod player;
 use std::sync::Arc;
 
 pub(crate) use blueprint::*;
-pub(crate) use clip::{ClipData, Interpolation, Target, Track, unit_rotation};
-pub use instance::Instance;
+pub(crate) use clip::{ClipData, Interpolation, Property, Track, unit_rotation};
+pub use data::ModelData;
+pub(crate) use data::{MapData, MaterialData};
+pub use instance::ModelInstance;
 pub(crate) use instances::Instances;
 pub use player::Playback;
 
 use crate::*;
-
-/// A model in memory, with its images decoded. Any thread can [read one](AssetRoot::read_gltf).
-pub struct ModelData {
-    pub(crate) textures: Vec<TextureData>,
-    pub(crate) materials: Vec<MaterialData>,
-    /// Each with its material.
-    pub(crate) primitives: Vec<(MeshData, usize)>,
-    pub(crate) blueprint: Arc<Blueprint>,
-}
-
-/// A material whose textures are not yet in a scene.
-pub(crate) struct MaterialData {
-    pub(crate) factors: StandardMaterial,
-    /// Base colour, metallic-roughness, normal, occlusion, emissive, transmission and thickness.
-    pub(crate) maps: [Option<MapData>; 7],
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct MapData {
-    pub(crate) texture: usize,
-    pub(crate) sampler: Sampler,
-    pub(crate) mapping: UvMapping,
-}
-
-impl MaterialData {
-    fn with_textures(&self, textures: &[TextureHandle]) -> StandardMaterial {
-        let bind =
-            |MapData { texture, sampler, mapping }| TextureBinding { texture: textures[texture], sampler, mapping };
-        let [
-            base_color_map,
-            metallic_roughness_map,
-            normal_map,
-            occlusion_map,
-            emissive_map,
-            transmission_map,
-            thickness_map,
-        ] = self.maps.map(|map| map.map(bind));
-        let refraction = self.factors.refraction.map(|it| Refraction { transmission_map, thickness_map, ..it });
-        StandardMaterial {
-            base_color_map,
-            metallic_roughness_map,
-            normal_map,
-            occlusion_map,
-            emissive_map,
-            refraction,
-            ..self.factors
-        }
-    }
-}
 
 /// One of a model's animations, numbered from 0 as in its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -115,6 +69,16 @@ impl Parts {
 }
 
 impl Model {
+    pub(crate) fn add_to(scene: &mut Scene, data: &ModelData) -> Result<Self, SceneError> {
+        let mut parts = Parts { blueprint: data.blueprint.clone(), ..Parts::default() };
+        parts.add(scene, data).inspect_err(|_| _ = parts.remove(scene))?;
+        Ok(Self(Arc::new(parts)))
+    }
+
+    pub(crate) fn remove_from(&self, scene: &mut Scene) -> Result<(), SceneError> {
+        self.0.remove(scene)
+    }
+
     /// The name and the length in seconds of each [`Clip`].
     pub fn clips(&self) -> impl ExactSizeIterator<Item = (Option<&str>, f32)> {
         self.0.blueprint.clips.iter().map(|clip| (clip.name.as_deref(), clip.duration))
@@ -144,22 +108,5 @@ impl Model {
     /// Its materials, for [`Scene::replace_material`].
     pub fn materials(&self) -> &[MaterialHandle] {
         &self.0.materials
-    }
-}
-
-impl World {
-    /// Copies a model's meshes, materials and textures to the device: all, or on an error none.
-    pub fn add_model(&mut self, data: &ModelData) -> Result<Model, SceneError> {
-        let _span = tracing::info_span!("add model").entered();
-        let mut parts = Parts { blueprint: data.blueprint.clone(), ..Parts::default() };
-        parts.add(&mut self.scene, data).inspect_err(|_| _ = parts.remove(&mut self.scene))?;
-        Ok(Model(Arc::new(parts)))
-    }
-
-    /// Removes a model and all its instances. A part that the game has put to another use stays, and is
-    /// the error.
-    pub fn remove_model(&mut self, model: &Model) -> Result<(), SceneError> {
-        self.instances.remove_all_of(model, &mut self.scene, &mut self.hierarchy);
-        model.0.remove(&mut self.scene)
     }
 }

@@ -1,6 +1,6 @@
 //! Plays clips, and fades between them.
 
-use super::{Blueprint, Clip, Target};
+use super::{Blueprint, Clip, Property};
 
 /// A clip as it is played.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ impl Layer {
 pub(super) struct Player {
     layers: Vec<Layer>,
     /// All that their clips change, in order.
-    pub(super) targets: Vec<Target>,
+    pub(super) properties: Vec<Property>,
     /// As the blueprint lays them out.
     pub(super) values: Vec<f32>,
     /// A layer's own values, and then their blend.
@@ -76,7 +76,7 @@ impl Player {
         self.layers.iter_mut().flat_map(|layer| &mut layer.playback)
     }
 
-    /// Returns whether the values of the targets have been written.
+    /// Returns whether the values of the properties have been written.
     pub(super) fn advance(&mut self, blueprint: &Blueprint, seconds: f32) -> bool {
         let mut is_changed = self.has_new_layers;
         for layer in &mut self.layers {
@@ -98,19 +98,21 @@ impl Player {
 
     fn evaluate(&mut self, blueprint: &Blueprint) {
         let clip_of = |layer: &Layer| layer.playback.and_then(|it| Some((blueprint.clips.get(it.clip.0)?, it.time)));
-        let Self { layers, targets, values, scratch: [own, blend], has_new_layers, .. } = self;
+        let Self { layers, properties, values, scratch: [own, blend], has_new_layers, .. } = self;
         if std::mem::take(has_new_layers) {
-            targets.clear();
-            targets.extend(
-                layers.iter().filter_map(clip_of).flat_map(|(clip, _)| &clip.tracks).map(|it| it.target.clone()),
+            properties.clear();
+            properties.extend(
+                layers.iter().filter_map(clip_of).flat_map(|(clip, _)| &clip.tracks).map(|it| it.property.clone()),
             );
-            targets.sort_unstable_by_key(|target| target.place.start);
-            targets.dedup();
+            properties.sort_unstable_by_key(|property| property.place.start);
+            properties.dedup();
         }
         let copy = |from: &[f32], to: &mut [f32]| {
-            targets.iter().for_each(|Target { place, .. }| to[place.clone()].copy_from_slice(&from[place.clone()]));
+            properties
+                .iter()
+                .for_each(|Property { place, .. }| to[place.clone()].copy_from_slice(&from[place.clone()]));
         };
-        // What is wholly covered goes, once its targets are back at rest.
+        // What is wholly covered goes, once its properties are back at rest.
         let covered = layers.iter().rposition(|layer| layer.weight() == 1.0 && !layer.is_layered()).unwrap_or(0);
         if layers.len() > 1 || layers.iter().any(|layer| layer.weight() < 1.0) {
             copy(&blueprint.rest, values);
@@ -135,8 +137,8 @@ impl Player {
             [&mut *own, &mut *blend].into_iter().for_each(|scratch| scratch.resize(values.len(), 0.0));
             copy(if layer.is_layered() { values } else { &blueprint.rest }, own);
             sample(own);
-            for target @ Target { place, .. } in &*targets {
-                target.blend(&values[place.clone()], &own[place.clone()], layer.weight(), &mut blend[place.clone()]);
+            for property @ Property { place, .. } in &*properties {
+                property.blend(&values[place.clone()], &own[place.clone()], layer.weight(), &mut blend[place.clone()]);
             }
             copy(blend, values);
         }

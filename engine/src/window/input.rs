@@ -104,7 +104,8 @@ impl Input {
     }
 
     /// Forgets what the user is doing with the mouse or the keyboard, because it was meant for a UI.
-    pub fn withhold(&mut self, mouse: bool, keyboard: bool) {
+    #[cfg(feature = "ui")]
+    pub(crate) fn withhold(&mut self, mouse: bool, keyboard: bool) {
         if mouse {
             (self.buttons, self.drag, self.motion, self.scroll) = Default::default();
         }

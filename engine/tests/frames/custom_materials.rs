@@ -28,7 +28,7 @@ pub(crate) fn flat() -> CustomMaterialDescriptor<'static> {
 }
 
 fn kind(source: String, descriptor: &CustomMaterialDescriptor<'_>) -> Result<CustomMaterial<Mixed>, ShaderError> {
-    CustomMaterial::new(&GPU.device, Shader::new("mine.wesl", source), descriptor)
+    CustomMaterial::new(Shader::new("mine.wesl", source), descriptor)
 }
 
 pub(crate) fn plain(color: Vec4, descriptor: CustomMaterialDescriptor<'_>) -> Material {
@@ -64,7 +64,7 @@ fn textures_buffers_attributes_and_globals_are_read_in_both_stages() {
         "out.base_color = own::second_at(point.material, point.uv).rgb * own::data[1] + point.extra[1].rgb + own::globals.color;",
         "fn displace(v: Vertex) -> vec3f { return vec3f(own::globals.push + own::data[0], v.extra[0].x + own::second_at_level(v.material, v.uv, 0).r, 0); }",
     );
-    let buffers = &[("data", "array<f32>", &buffer)];
+    let buffers = Some((&GPU.device, &[("data", "array<f32>", &buffer)][..]));
     let descriptor = CustomMaterialDescriptor {
         textures: &["first", "second"],
         buffers,
@@ -208,13 +208,9 @@ fn buffers_that_are_too_small_or_too_many_are_refused_at_registration() {
         usage: wgpu::BufferUsages::STORAGE,
         mapped_at_creation: false,
     });
-    let is_accepted = |buffers: &[_]| {
-        CustomMaterial::<()>::new(
-            &device,
-            Shader::new("mine", surface("", "")),
-            &CustomMaterialDescriptor { buffers, ..flat() },
-        )
-        .is_ok()
+    let is_accepted = |buffers: &[NamedBuffer<'_>]| {
+        let descriptor = CustomMaterialDescriptor { buffers: Some((&device, buffers)), ..flat() };
+        CustomMaterial::<()>::new(Shader::new("mine", surface("", "")), &descriptor).is_ok()
     };
     let three = ["a", "b", "c"].map(|name| (name, "array<vec4f>", &buffer));
     assert!(is_accepted(&three[..2]) && !is_accepted(&three) && !is_accepted(&[("a", "array<vec4f, 2>", &buffer)]));

@@ -217,7 +217,9 @@ fn a_hook_that_panics_is_named_and_removed_and_the_others_run() {
     let panic = Panic { culprit: Culprit::Hook(bad), message: "at 2".into() };
     assert_eq!(world.advance(2.0), Err(SceneError::from(panic).into()));
     assert_eq!(world.scene.object(good).unwrap().tint.x, 2.0);
+    world.remove_hook(good);
     assert_eq!(world.advance(1.0), Ok(()));
+    assert_eq!(world.scene.object(good).unwrap().tint.x, 2.0);
 }
 
 #[test]

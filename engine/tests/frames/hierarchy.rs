@@ -150,3 +150,16 @@ fn lights_follow_their_nodes_and_go_out_with_them() {
     world.remove(node).unwrap();
     assert_eq!(world.scene.light_count(), 0);
 }
+
+#[test]
+fn a_node_of_another_hierarchy_is_refused_though_its_number_is_taken() {
+    let [mut own, mut other] = [(); 2].map(|()| Hierarchy::default());
+    let [node, stranger] = [&mut own, &mut other].map(|it| it.add(None, Affine3A::IDENTITY).unwrap());
+    let child = own.add(Some(node), Affine3A::IDENTITY).unwrap();
+    assert!(own.contains(node) && !own.contains(stranger));
+    assert_eq!(own.set_transform(stranger, at(1.0, 0.0, 0.0)), Err(WorldError::ForeignNode));
+    assert_eq!(own.add(Some(stranger), Affine3A::IDENTITY), Err(WorldError::ForeignNode));
+    assert_eq!(own.transform(NodeHandle::default()), Err(WorldError::StaleNode));
+    assert_eq!(Vec::from_iter(own.children(node).unwrap()), [child]);
+    assert_eq!(own.transform(node), Ok(Affine3A::IDENTITY));
+}

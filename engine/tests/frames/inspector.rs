@@ -209,6 +209,8 @@ fn a_click_picks_an_object_and_a_frozen_camera_goes_on_culling() {
         user.app.world.scene.graph().cluster_bounds(&user.app.view.camera.frustum(1.0).unwrap(), Layers::ALL).count(),
         1
     );
+    user.app.shift_origin(Vec3::X * 8.0).unwrap();
+    app_picture(&mut user.app).assert_shows(2.25, 0.0, BLACK);
     user.press(Key::F1);
     app_picture(&mut user.app).assert_shows(2.25, 0.0, RED);
 }

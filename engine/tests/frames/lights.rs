@@ -103,9 +103,9 @@ fn clustered_lighting_equals_a_loop_over_all_lights() {
     let usage = wgpu::BufferUsages::STORAGE;
     let buffer =
         GPU.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents: &contents, usage });
-    let buffers = &[("all_lights", "array<mat3x4f>", &buffer)];
+    let buffers = Some((&GPU.device, &[("all_lights", "array<mat3x4f>", &buffer)][..]));
     let descriptor = CustomMaterialDescriptor { buffers, shading: Shading::Unlit, ..Default::default() };
-    let looping = CustomMaterial::new(&GPU.device, Shader::new("every light", EVERY_LIGHT), &descriptor).unwrap();
+    let looping = CustomMaterial::new(Shader::new("every light", EVERY_LIGHT), &descriptor).unwrap();
 
     let furnished = |mut stage: Stage, material: Material| {
         stage.scene.set_lighting(DARK).unwrap();

@@ -43,9 +43,9 @@ shader_struct! {
 fn painted(device: &wgpu::Device, globals: &Globals<Paint>, buffer: &wgpu::Buffer) -> Material {
     let text = "import renderq::own::{globals, more}; import renderq::surface::{Point, Surface, plain_surface};
         fn surface(point: Point) -> Surface { var out = plain_surface(point); out.base_color = globals.color.rgb + more.rgb; return out; }";
-    let (buffers, globals) = (&[("more", "vec4f", buffer)], Some(&**globals));
+    let (buffers, globals) = (Some((device, &[("more", "vec4f", buffer)][..])), Some(&**globals));
     let descriptor = CustomMaterialDescriptor { buffers, globals, shading: Shading::Unlit, ..Default::default() };
-    CustomMaterial::new(device, Shader::new("painted", text), &descriptor).unwrap().with(&(), [])
+    CustomMaterial::new(Shader::new("painted", text), &descriptor).unwrap().with(&(), [])
 }
 
 fn storage(device: &wgpu::Device) -> wgpu::Buffer {

@@ -58,7 +58,7 @@ fn a_game_can_skip_what_is_not_compiled_and_is_told() {
     stage.pane(unlit(RED), scaled(4.0, 4.0, 1.0));
     stage.render();
     stage.process.settings.missing_pipelines = MissingPipelines::Skip;
-    let late = CustomMaterial::<()>::new(&GPU.device, Shader::new("late", surface("", "")), &flat()).unwrap();
+    let late = CustomMaterial::<()>::new(Shader::new("late", surface("", "")), &flat()).unwrap();
     (0..2).for_each(|_| _ = stage.pane(late.with(&(), []), at(0.0, 0.0, 1.0)));
     stage.picture().assert_shows(0.0, 0.0, RED);
     let [skipped] = &stage.process.stats().skipped[..] else { panic!("{:?}", stage.process.stats()) };
@@ -81,7 +81,7 @@ fn a_saved_shader_reloads_and_a_broken_one_keeps_the_last_good_version() {
     save("out.base_color = vec3f(1, 0, 0);");
     let mut stage = Stage::new();
     stage.process.settings.shader_reload = Some(Duration::ZERO);
-    let kind = CustomMaterial::<()>::new(&GPU.device, Shader::load(&path).unwrap(), &flat()).unwrap();
+    let kind = CustomMaterial::<()>::new(Shader::load(&path).unwrap(), &flat()).unwrap();
     stage.pane(kind.with(&(), []), Affine3A::IDENTITY);
     stage.picture().assert_shows(0.0, 0.0, RED);
     save("out.base_color = vec3f(0, 1.0, 0);");
@@ -110,7 +110,7 @@ fn a_broken_save_is_caught_while_its_objects_are_out_of_view() {
     let (path, mut stage) = (crate::settings::scratch_file("unseen.wesl"), Stage::new());
     std::fs::write(&path, surface("", "")).unwrap();
     stage.process.settings.shader_reload = Some(Duration::ZERO);
-    let kind = CustomMaterial::<()>::new(&GPU.device, Shader::load(&path).unwrap(), &flat()).unwrap();
+    let kind = CustomMaterial::<()>::new(Shader::load(&path).unwrap(), &flat()).unwrap();
     let pane = stage.pane(kind.with(&(), []), at(50.0, 0.0, 0.0));
     stage.render();
     std::fs::write(&path, surface("oops", "")).unwrap();

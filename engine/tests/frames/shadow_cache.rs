@@ -117,7 +117,7 @@ fn a_shadow_sways_with_a_shader_that_bends_its_caster_and_rests_with_one_that_do
              fn displace(vertex: Vertex) -> vec3f {{ return vec3f({offset}, 0, 0); }}"
         );
         let descriptor = CustomMaterialDescriptor { displacement: Some(1.0), ..Default::default() };
-        let bent = CustomMaterial::<()>::new(&GPU.device, Shader::new("bent", text), &descriptor).unwrap();
+        let bent = CustomMaterial::<()>::new(Shader::new("bent", text), &descriptor).unwrap();
         let mut stage = Stage::new();
         stage.scene.set_lighting(DARK).unwrap();
         stage.pane(matt(), scaled(8.0, 8.0, 1.0));

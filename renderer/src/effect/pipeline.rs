@@ -1,5 +1,6 @@
 //! What a pass asks of an effect, and what the effect answers.
 
+use crate::shader::{Edits, Program};
 use crate::{Shader, VertexLayout};
 
 /// What a pass wants objects drawn for. A game can invent its own.
@@ -71,6 +72,11 @@ pub struct PipelineSpec {
 }
 
 impl PipelineSpec {
+    pub(crate) fn program<'a>(&'a self, edits: &'a Edits) -> Program<'a> {
+        let modules = self.modules.iter().map(|(name, shader)| (*name, shader)).collect();
+        Program { root: &self.shader, modules, features: self.features.iter().map(|&it| it.into()).collect(), edits }
+    }
+
     /// An opaque, one-sided pipeline with the entry points `vertex` and `fragment`.
     pub fn new(shader: Shader) -> Self {
         Self {

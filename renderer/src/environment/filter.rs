@@ -5,8 +5,7 @@ use std::sync::Arc;
 use glam::{UVec2, Vec4};
 use wgpu::TextureUsages;
 
-use super::{EnvironmentMap, FORMAT};
-use crate::{Input, Recipe, Recovery, Refresh, Resources, ScreenEffect, Shader, Target, View, gpu};
+use crate::{EnvironmentMap, Input, Recipe, Recovery, Refresh, Resources, ScreenEffect, Shader, Target, View, gpu};
 
 /// By level, the directions that are averaged. There are as many as `environment.wesl` has levels.
 const SAMPLES: [u32; 5] = [1, 32, 128, 512, 2048];
@@ -25,7 +24,7 @@ impl EnvironmentFilter {
     pub fn new(device: &wgpu::Device, source: &EnvironmentMap, side: u32) -> Self {
         let size = UVec2::splat(side.clamp(256, 2048).next_power_of_two());
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
-        let descriptor = gpu::texture_descriptor("filtered environment", size, FORMAT, usage);
+        let descriptor = gpu::texture_descriptor("filtered environment", size, wgpu::TextureFormat::Rgba16Float, usage);
         let descriptor = wgpu::TextureDescriptor { mip_level_count: SAMPLES.len() as u32, ..descriptor };
         Self::between(source, [(); 2].map(|()| device.create_texture(&descriptor)))
     }

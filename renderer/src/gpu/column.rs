@@ -10,7 +10,7 @@ use wgpu::WriteOnly;
 use super::receipt::{Fate, Receipt};
 use super::scatter::{Parcel, Scatter};
 use super::staging::{Staging, write_in_parallel};
-use crate::handle::grown_to;
+use crate::arena::grown_to;
 
 /// The scattered rows that are worth a task of their own.
 const SCATTERED_PER_TASK: usize = 4096;

@@ -11,13 +11,13 @@
 
 use wgpu::{BindingType, SamplerBindingType, ShaderStages};
 
-use crate::Material;
 use crate::shader::Bindings;
 
 pub(crate) const VIEW_GROUP: u32 = 0;
 pub(crate) const TABLES_GROUP: u32 = 1;
 pub(crate) const TEXTURES_GROUP: u32 = 2;
 pub(crate) const EFFECT_GROUP: u32 = 3;
+pub(crate) const MATERIAL_TEXTURES: usize = 8;
 
 /// A pass's inputs follow the view's uniforms and its two samplers.
 pub(crate) const FIRST_INPUT: u32 = 3;
@@ -43,7 +43,7 @@ pub(crate) fn tables(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 pub(crate) fn material_textures(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let sampler = BindingType::Sampler(SamplerBindingType::Filtering);
     let slots = [texture(wgpu::TextureViewDimension::D2Array), sampler]
-        .map(|ty| [(ShaderStages::VERTEX_FRAGMENT, ty); Material::TEXTURES]);
+        .map(|ty| [(ShaderStages::VERTEX_FRAGMENT, ty); MATERIAL_TEXTURES]);
     layout(device, "material textures", slots.into_iter().flatten())
 }
 

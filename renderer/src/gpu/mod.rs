@@ -11,6 +11,7 @@ mod recovery;
 mod scatter;
 mod staging;
 mod transfer;
+mod usage;
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
@@ -25,6 +26,7 @@ pub use recovery::{Recovery, is_device_lost};
 pub(crate) use scatter::Scatter;
 pub(crate) use staging::{Staging, copy_in_parallel};
 pub(crate) use transfer::{Destination, Load, Transfer, buffer_loads, pixel_loads};
+pub use usage::Usage;
 
 pub(crate) const COMPRESSION: wgpu::Features = wgpu::Features::TEXTURE_COMPRESSION_BC
     .union(wgpu::Features::TEXTURE_COMPRESSION_ETC2)

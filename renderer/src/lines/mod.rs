@@ -61,11 +61,6 @@ struct Segment {
 pub struct Lines(Vec<Segment>);
 
 impl Lines {
-    /// How many straight lines it has.
-    pub fn len(&self) -> usize {
-        self.0.len()
-    }
-
     /// Whether it has none.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

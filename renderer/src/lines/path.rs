@@ -83,7 +83,7 @@ impl Path {
     }
 
     /// Points along it, close enough to draw it by.
-    pub fn points(&self) -> impl Iterator<Item = Vec3> {
+    pub(super) fn points(&self) -> impl Iterator<Item = Vec3> {
         [self.start].into_iter().chain(self.pieces.iter().map(|piece| piece.end))
     }
 

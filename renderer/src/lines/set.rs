@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use glam::{Affine3A, DVec3, Vec3A};
 
 use super::{Lines, Segment};
-use crate::error::in_range;
-use crate::mesh::NO_BOUNDS;
+use crate::range::in_range;
 use crate::*;
 
 /// An object that shows [`Lines`], in the post-process step. It is culled as a whole.
@@ -24,7 +23,7 @@ impl LineSet {
     pub fn new(scene: &mut Scene) -> Result<Self, SceneError> {
         static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| MetaEffect::new(LineEffect));
         let renderable = scene.add_renderable(Drawn {
-            bounds: NO_BOUNDS,
+            bounds: Aabb::ZERO,
             segments: Vec::new(),
             kept: None,
             origin: scene.origin(),
@@ -85,7 +84,7 @@ fn measure(scene: &Scene, lines: &Lines) -> Result<Aabb, SceneError> {
         (min, max, sum) = (min.min(start.min(end)), max.max(start.max(end)), sum + (start + end + segment.width));
     }
     match lines.is_empty() {
-        true => Ok(NO_BOUNDS),
+        true => Ok(Aabb::ZERO),
         false if sum.is_finite() && in_range(min.as_ref()) && in_range(max.as_ref()) => {
             Ok(Aabb::from_min_max(min.into(), max.into()))
         }

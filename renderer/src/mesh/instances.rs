@@ -6,9 +6,9 @@ use glam::{Quat, Vec3, Vec4};
 use range_alloc::RangeAllocator;
 
 use super::page::Excerpt;
-use crate::error::check_range;
+use crate::arena::grown_to;
 use crate::gpu::{self, Allowance, Destination, Load, Recovery, Transfer, buffer_loads};
-use crate::handle::grown_to;
+use crate::range::{LARGEST, check_range};
 use crate::{Aabb, DrawRun, MeshError, Renderable, SceneError, Shape, VertexLayout};
 
 /// One copy of the mesh in an [instance set](crate::Scene::add_instances). It takes 28 bytes on the device.
@@ -86,7 +86,7 @@ impl StagedSet {
         }
         let mut packed = Vec::with_capacity(all.len());
         all.iter().try_for_each(|placement| placement.pack().map(|it| packed.push(it)))?;
-        let positions = Aabb::around(all.iter().map(|it| it.position)).unwrap_or(super::NO_BOUNDS);
+        let positions = Aabb::around(all.iter().map(|it| it.position)).unwrap_or(Aabb::ZERO);
         Ok(Self {
             count: all.len() as u32,
             spread: Spread { positions, largest_scale: all.iter().map(|it| it.scale).fold(0.0, f32::max) },
@@ -197,7 +197,7 @@ impl Renderable for InstanceSets {
     fn bounds(&self, shape: Shape) -> Aabb {
         let (Spread { positions, largest_scale }, mesh) = (self.sets[shape.0 as usize].spread, self.mesh.bounds);
         let reach = (mesh.center.abs() + mesh.half_size).length() * largest_scale;
-        Aabb { half_size: (positions.half_size + reach).min(Vec3::splat(1e15)), ..positions }
+        Aabb { half_size: (positions.half_size + reach).min(Vec3::splat(LARGEST)), ..positions }
     }
 
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {

@@ -2,6 +2,7 @@
 
 mod instances;
 mod page;
+mod pose;
 mod shapes;
 mod staged;
 
@@ -13,10 +14,12 @@ use half::f16;
 pub use instances::Placement;
 pub(crate) use instances::{InstanceSets, StagedSet};
 pub(crate) use page::MeshPage;
+pub use pose::{Influence, MorphTarget, PoseValues};
+pub(crate) use pose::{MorphPool, Rig};
 pub(crate) use staged::StagedMesh;
 
-use crate::error::in_range;
-use crate::{Aabb, Influence, MeshError, MorphTarget};
+use crate::MeshError;
+use crate::range::in_range;
 
 /// No device has room for more, so a mesh that has is refused before they are packed.
 const MOST_MORPH_TEXELS: usize = 1 << 26;
@@ -94,9 +97,6 @@ struct Attributes {
 
 const _: () = assert!(size_of::<Attributes>() == 32);
 
-/// The bounds of what has no extent. Unlike [`Aabb::EMPTY`], they are valid, so the graph takes them.
-pub(crate) const NO_BOUNDS: Aabb = Aabb { center: Vec3::ZERO, half_size: Vec3::ZERO };
-
 /// The part of a mesh that has [changed](crate::Scene::update_mesh).
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct MeshPart {
@@ -142,7 +142,8 @@ impl MeshData {
         let (Some(_), Some(indices)) =
             (self.positions.get(part.vertices.clone()), self.indices.get(part.indices.clone()))
         else {
-            return Err(MeshError::PartOutside { part: part.clone(), vertices, indices: self.indices.len() });
+            let (has, MeshPart { vertices, indices }) = ([vertices, self.indices.len()], part.clone());
+            return Err(MeshError::PartOutside { vertices, indices, has });
         };
         let bytes = (vertices * size_of::<Attributes>()).max(corners * size_of::<u32>()) as u64;
 

@@ -7,9 +7,9 @@ use range_alloc::RangeAllocator;
 use wgpu::BufferUsages;
 
 use super::staged::Spot;
-use super::{Attributes, Class, NO_BOUNDS, Rarities, StagedMesh, Topology};
+use super::{Attributes, Class, Rarities, StagedMesh, Topology};
+use crate::arena::grown_to;
 use crate::gpu::{self, Destination, Recovery, Transfer};
-use crate::handle::grown_to;
 use crate::{Aabb, DrawRun, IndexedShape, MeshError, Renderable, SceneError, Shape, Usage, VertexLayout};
 
 /// Each new page is as large as all of its class before it, within these numbers of vertices.
@@ -163,7 +163,7 @@ impl MeshPage {
         let shape = self.free_shapes.pop().unwrap_or(Shape(self.shapes.len() as u32));
         let base_vertex = vertices.start as i32;
         *grown_to(&mut self.shapes, shape.0, Default::default) = IndexedShape { indices, base_vertex };
-        *grown_to(&mut self.details, shape.0, || (0..0, NO_BOUNDS)) = (vertices, mesh.bounds.unwrap_or(NO_BOUNDS));
+        *grown_to(&mut self.details, shape.0, || (0..0, Aabb::ZERO)) = (vertices, mesh.bounds.unwrap_or(Aabb::ZERO));
         Some(shape)
     }
 

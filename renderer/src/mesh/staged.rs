@@ -8,7 +8,7 @@ use half::f16;
 
 use super::{Attributes, Class, MeshData, MeshPart, Rarities};
 use crate::gpu::{Allowance, Load, buffer_loads};
-use crate::pose::Rig;
+use crate::mesh::Rig;
 use crate::{Aabb, Influence, MeshError};
 
 /// Which of a page's buffers, and how many bytes into the mesh's part of it.

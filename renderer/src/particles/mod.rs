@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use glam::{Affine3A, Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::error::check_range;
+use crate::range::{check_range, is_size};
 use crate::*;
 use swarm::{Swarm, Swarms};
 
@@ -90,7 +90,7 @@ impl Emitter {
         static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| MetaEffect::new(ParticleEffect));
         let Self { position, radius, rate, lifetime, velocity, spread, gravity, drag, .. } = *self;
         check_range("emitter", bytemuck::cast_slice(&[position, velocity, gravity]))?;
-        if ![radius, rate, spread, drag, lifetime[0], lifetime[1]].iter().all(|value| (0.0..=1e15).contains(value)) {
+        if ![radius, rate, spread, drag, lifetime[0], lifetime[1]].into_iter().all(is_size) {
             return Err(SceneError::Emitter);
         }
         let flags = [self.blending == ParticleBlending::Sorted, self.texture.is_some(), false, false].map(f32::from);

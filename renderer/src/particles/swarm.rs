@@ -7,6 +7,7 @@ use glam::{Vec3, Vec3A, Vec4};
 use rayon::prelude::*;
 
 use super::{Emitter, PARTICLES_PER_TASK, ParticleBlending};
+use crate::range::clamped;
 use crate::sort::{RadixSort, float_key};
 use crate::*;
 
@@ -92,9 +93,7 @@ impl Swarm {
         let (min, max) =
             if self.particles.is_empty() { (self.last_position.into(), self.last_position.into()) } else { corners };
         let reach = self.emitter.sizes.into_iter().fold(0.0, |most, size| size.abs().max(most)) * 0.71;
-        let [min, max] =
-            [min - reach, max + reach].map(|corner| corner.max(Vec3A::splat(-1e15)).min(Vec3A::splat(1e15)));
-        self.bounds = Aabb::from_min_max(min.into(), max.into());
+        self.bounds = Aabb::from_min_max(clamped(min - reach), clamped(max + reach));
     }
 
     fn newborn(&mut self, origin: Vec3) -> Particle {
@@ -158,7 +157,7 @@ impl Swarms {
     pub(super) fn put(&mut self, shape: Shape, swarm: Swarm) {
         self.free.pop();
         self.shapes.insert(swarm.object, shape);
-        *crate::handle::grown_to(&mut self.all, shape.0, || None) = Some(swarm);
+        *crate::arena::grown_to(&mut self.all, shape.0, || None) = Some(swarm);
     }
 
     pub(super) fn get(&self, emitter: ObjectHandle) -> Result<&Swarm, SceneError> {
@@ -192,7 +191,7 @@ impl Renderable for Swarms {
     }
 
     fn bounds(&self, shape: Shape) -> Aabb {
-        self.of(shape).map_or(Aabb::from_center_size(Vec3::ZERO, Vec3::ZERO), |swarm| swarm.bounds)
+        self.of(shape).map_or(Aabb::ZERO, |swarm| swarm.bounds)
     }
 
     fn is_tangible(&self) -> bool {

@@ -1,6 +1,7 @@
 //! What a recipe is made of: visitors of a step's queues, and screen effects.
 
 mod ports;
+mod pre_process;
 mod recorder;
 mod screen;
 mod supply;
@@ -10,6 +11,7 @@ use std::ops::RangeInclusive;
 
 pub use ports::{Input, Output};
 pub(crate) use ports::{InputKind, WriteConstants};
+pub use pre_process::PreProcessPass;
 pub(crate) use recorder::{DrawState, RunSource, StateSource};
 pub use recorder::{PassContext, PassRecorder};
 pub use screen::ScreenEffect;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::gpu::{IndirectWriter, layouts};
 use crate::recipe::bake::Bound;
-use crate::sort::{Draw, StateId};
+use crate::renderable::{Draw, StateId};
 use crate::{DrawRun, Renderable, RenderableHandle, Resources, View};
 
 /// All that is set between two draws.
@@ -123,7 +123,15 @@ impl<'a> PassRecorder<'a> {
             if previous.is_none_or(|previous| previous.renderable_handle != state.renderable_handle) {
                 state.renderable.bind(pass);
             }
-            let mut run = DrawRun { pass, draws, indirect, lens: source.lens, objects, has_drawn_items: false };
+            let mut run = DrawRun {
+                pass,
+                draws,
+                indirect,
+                eye: source.lens.eye,
+                depth_axis: source.lens.depth_axis,
+                objects,
+                has_drawn_items: false,
+            };
             state.renderable.draw(&mut run);
             if run.has_drawn_items {
                 pass.set_vertex_buffer(0, objects);

@@ -42,7 +42,7 @@ impl PipelineKey {
     pub(super) fn with_program<T>(&self, edits: &Edits, work: impl FnOnce(&Program<'_>) -> T) -> T {
         let Self { spec, variant, inputs, .. } = self;
         let inputs_module = Shader::new("renderq::inputs", inputs.wgsl(layouts::VIEW_GROUP, layouts::FIRST_INPUT));
-        let mut program = Program::from_spec(spec, edits);
+        let mut program = spec.program(edits);
         program.modules.push(("inputs", &inputs_module));
         program.features.extend(inputs.features().chain(variant.encodes_srgb.then(|| "ENCODES_SRGB".into())));
         let optional = [(10, "POSABLE"), (13, "SECOND_UVS"), (14, "INSTANCED")].into_iter();

@@ -1,9 +1,9 @@
 //! Answers why an object is not in a picture.
 
-use renderq_culling::{Both, Culler, Frustum, FrustumPlane, ItemId};
+use renderq_culling::{Both, Culler, FrustumPlane, ItemId};
 
 use super::RenderingProcess;
-use super::keys::Occasion;
+use super::occasion::Occasion;
 use super::seeing::draw_occluders;
 use crate::batch::Tag;
 use crate::view::Judge;
@@ -66,8 +66,8 @@ impl RenderingProcess {
         self.check_device(scene)?;
         let lens = view.lens(self.device.features()).map_err(|cause| FrameError::View { view: 0, cause })?;
         let (facts, item) = (scene.object(object)?, scene.graph.get(ItemId(object.index())));
-        let frustum = Frustum::relative_to(lens.eye, lens.cropped(view.region, view.target.size()));
-        let unseen = if view.sees_casters { Casting::NoShadow } else { Casting::ShadowOnly };
+        let frustum = lens.frustum_of(view);
+        let unseen = view.unseen_casting();
         let reason = match (item, &view.culler) {
             _ if !facts.visible => Some(NotDrawn::Hidden),
             _ if !facts.layers.intersects(view.layers) => {

@@ -8,114 +8,19 @@ use std::sync::{Arc, Weak};
 use foldhash::HashMap;
 use indexmap::IndexSet;
 
-use super::compiler::{PipelineKey, Subject};
+use super::compiler::Subject;
+use super::occasion::Occasion;
 use super::pipelines::{PipelineId, Pipelines};
+use crate::arena::grown_to;
 use crate::batch::{Batch, Bookmark, EffectId};
 use crate::effect::ask;
-use crate::handle::{SceneId, grown_to};
+
+use crate::draws::{DrawKey, DrawKeys};
 use crate::material::BindingSetId;
 use crate::pass::DrawState;
-use crate::recipe::bake::{BakedPass, Selection, Setup};
-use crate::sort::{DrawKey, DrawKeys, StateId};
-use crate::{Effect, PipelineSpec, Purpose, RenderableHandle, Scene, ScreenDraw, Variant, VertexLayout, View};
-
-/// What a table is for. Views that agree on all of it share one.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Occasion {
-    pub(super) scene: SceneId,
-    /// If the pass draws on the screen.
-    pub(super) screen_format: Option<wgpu::TextureFormat>,
-    pub(super) view_is_mirrored: bool,
-    pub(super) setup: Arc<Setup>,
-}
-
-impl Occasion {
-    pub(super) fn new(scene: &Scene, pass: &BakedPass, view: &View, view_is_mirrored: bool) -> Self {
-        let screen_format = pass.setup.colors.contains(&None).then_some(view.target.format());
-        Self { scene: scene.id, screen_format, view_is_mirrored, setup: pass.setup.clone() }
-    }
-
-    pub(super) fn screen_pipeline(&self, draw: &ScreenDraw) -> PipelineKey {
-        let mut spec = PipelineSpec {
-            fragment: Some(draw.fragment),
-            blend: draw.blend,
-            cull: None,
-            ..PipelineSpec::new(draw.shader.clone())
-        };
-        spec.depth.write = self.setup.colors.is_empty();
-        if spec.depth.write {
-            spec.depth.compare = wgpu::CompareFunction::Always;
-        }
-        self.pipeline(
-            spec,
-            self.variant(Purpose::COLOR, self.view_is_mirrored, VertexLayout::default()),
-            Subject::Screen,
-        )
-    }
-
-    fn variant(&self, purpose: Purpose, mirrored: bool, vertices: VertexLayout) -> Variant {
-        Variant {
-            purpose,
-            color_formats: self.setup.colors.iter().filter_map(|format| format.or(self.screen_format)).collect(),
-            encodes_srgb: self.screen_format.is_some_and(crate::color::needs_srgb_encoding),
-            depth_format: self.setup.depth,
-            samples: self.setup.samples,
-            front_face: if mirrored == self.view_is_mirrored { wgpu::FrontFace::Ccw } else { wgpu::FrontFace::Cw },
-            vertices,
-        }
-    }
-
-    fn pipeline(&self, mut spec: PipelineSpec, variant: Variant, subject: Subject) -> PipelineKey {
-        if !self.setup.writes_depth {
-            (spec.depth.write, spec.depth.stencil.write_mask) = (false, 0);
-        }
-        PipelineKey { spec, variant, subject, inputs: self.setup.inputs.clone() }
-    }
-
-    /// What the pass draws a batch with, if it does.
-    pub(super) fn spec(
-        &self,
-        batch: &Batch,
-        mirrored: bool,
-        vertices: VertexLayout,
-    ) -> Option<(PipelineSpec, Variant)> {
-        let Selection { purpose, or_else, depth_bias, unless, priorities, .. } =
-            self.setup.visit.as_ref().filter(|visit| visit.step == batch.step)?;
-        let mut variant = self.variant(*purpose, mirrored, vertices);
-        if unless.is_some_and(|purpose| batch.effect.pipeline(&Variant { purpose, ..variant.clone() }).is_some()) {
-            return None;
-        }
-        let spec = batch.effect.pipeline(&variant).or_else(|| {
-            variant.purpose = (*or_else)?;
-            batch.effect.pipeline(&variant)
-        });
-        let mut spec = spec.filter(|spec| priorities.contains(&spec.priority))?;
-        if variant.vertices.topology.is_triangles() {
-            spec.depth.bias.constant = spec.depth.bias.constant.saturating_add(depth_bias.constant);
-            spec.depth.bias.slope_scale += depth_bias.slope_scale;
-        }
-        Some((spec, variant))
-    }
-
-    fn answer(
-        &self,
-        batch: &Batch,
-        (mut spec, variant): (PipelineSpec, Variant),
-        pipelines: &mut Pipelines,
-        groups: &mut EffectGroups,
-    ) -> Answer {
-        let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
-        groups.owners.extend(group.as_ref().map(|_| Arc::downgrade(&batch.effect)));
-        Answer {
-            // Taken out, since it makes no difference to the pipeline.
-            priority: std::mem::take(&mut spec.priority),
-            material_textures: spec.material_textures,
-            changes_with_time: batch.effect.changes_with_time(variant.purpose),
-            effect_group: group.map(|group| groups.groups.insert_full(group).0),
-            pipeline: pipelines.number(self.pipeline(spec, variant, Subject::Objects(layout))),
-        }
-    }
-}
+use crate::recipe::bake::Selection;
+use crate::renderable::StateId;
+use crate::{Effect, PipelineSpec, RenderableHandle, Scene, Variant};
 
 /// The effects' own bind groups.
 #[derive(Default)]
@@ -148,6 +53,27 @@ struct Answer {
     effect_group: Option<usize>,
     material_textures: bool,
     changes_with_time: bool,
+}
+
+impl Answer {
+    fn new(
+        occasion: &Occasion,
+        batch: &Batch,
+        (mut spec, variant): (PipelineSpec, Variant),
+        pipelines: &mut Pipelines,
+        groups: &mut EffectGroups,
+    ) -> Self {
+        let (layout, group) = batch.effect.bindings().map(|bindings| (bindings.layout, bindings.group)).unzip();
+        groups.owners.extend(group.as_ref().map(|_| Arc::downgrade(&batch.effect)));
+        Self {
+            // Taken out, since it makes no difference to the pipeline.
+            priority: std::mem::take(&mut spec.priority),
+            material_textures: spec.material_textures,
+            changes_with_time: batch.effect.changes_with_time(variant.purpose),
+            effect_group: group.map(|group| groups.groups.insert_full(group).0),
+            pipeline: pipelines.number(occasion.pipeline(spec, variant, Subject::Objects(layout))),
+        }
+    }
 }
 
 pub(super) struct KeyTable {
@@ -264,7 +190,7 @@ impl KeyTable {
                 let vertices = scene.geometries.renderable(source.renderable).layout();
                 ask(&*batch.effect, |_| {
                     let spec = occasion.spec(batch, look.mirrored, vertices)?;
-                    Some(occasion.answer(batch, spec, pipelines, &mut entries.effect_groups))
+                    Some(Answer::new(occasion, batch, spec, pipelines, &mut entries.effect_groups))
                 })
             });
             let key = answer.map_or(DrawKeys::DECLINED, |answer| {

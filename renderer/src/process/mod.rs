@@ -7,13 +7,15 @@ mod cull;
 mod explain;
 mod fittings;
 mod keys;
+mod list;
+mod lists;
+mod occasion;
 mod pipelines;
 mod record;
 mod render_pass;
 mod schedule;
 mod seeing;
 mod settings;
-mod sorting;
 mod stages;
 mod stats;
 mod supplies;
@@ -59,7 +61,7 @@ pub struct RenderingProcess {
     pipelines: pipelines::Pipelines,
     views: views::Views,
     asking: asking::Asking,
-    lists: sorting::Lists,
+    lists: lists::Lists,
     recorder: record::Recorder,
     staging: Staging,
     scatter: Scatter,
@@ -80,7 +82,7 @@ impl RenderingProcess {
             pipelines: pipelines::Pipelines::new(device),
             views: views::Views::default(),
             asking: asking::Asking::default(),
-            lists: sorting::Lists::default(),
+            lists: lists::Lists::default(),
             recorder: record::Recorder::new(device),
             staging: Staging::new(device),
             scatter: Scatter::new(device),
@@ -204,7 +206,7 @@ impl RenderingProcess {
 
     /// The passes that ran in the last frame, in order.
     pub fn passes(&self) -> impl Iterator<Item = PassStats<'_>> {
-        self.lists.all().iter().filter(|list| list.is_running).map(sorting::List::stats)
+        self.lists.all().iter().filter(|list| list.is_running).map(list::List::stats)
     }
 
     /// The device's times for each frame that it finished between the last two frames, the oldest first.

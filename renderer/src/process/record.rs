@@ -6,10 +6,11 @@ use wgpu::{BufferUsages, WriteOnly};
 
 use super::bakes::Bakes;
 use super::fittings::{Fitter, Fittings, Order};
+use super::list::List;
+use super::lists::Lists;
 use super::pipelines::Pipelines;
 use super::render_pass::Job;
 use super::schedule::{self, Policy, Schedule};
-use super::sorting::{List, Lists};
 use super::supplies::Supplies;
 use super::timing::Stopwatch;
 use super::uniforms::{Moment, ViewUniforms};

@@ -7,15 +7,15 @@ use arrayvec::ArrayVec;
 use glam::Vec4;
 use wgpu::{LoadOp, Operations, StoreOp, WriteOnly};
 
+use super::list::List;
 use super::record::Frame;
 use super::schedule::{Piece, Policy};
-use super::sorting::List;
 use super::uniforms::ViewUniforms;
 use super::views::FrameView;
 use crate::gpu::{IndirectWriter, copy_in_parallel, layouts};
 use crate::pass::{DrawState, RunSource, StateSource};
 use crate::recipe::bake::{Attachment, Segment, Storage};
-use crate::sort::StateId;
+use crate::renderable::StateId;
 use crate::{PassContext, PassRecorder, Rect, TargetSize, ViewOutput, color};
 
 /// The most that wgpu allows on any device.

@@ -9,7 +9,7 @@
 
 use std::ops::Range;
 
-use super::sorting::List;
+use super::list::List;
 use crate::gpu::IndirectWriter;
 
 // What recording costs, in direct draws.

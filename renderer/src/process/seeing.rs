@@ -1,17 +1,12 @@
 //! Finds what one view sees.
 
-use renderq_culling::{Both, Culler, Frustum, Occlusion, Sphere};
+use renderq_culling::{Both, Culler, Occlusion, Sphere};
 
 use super::views::{Culled, FrameView};
 use crate::batch::Tag;
 use crate::queue::QueueFiller;
 use crate::view::{Choices, Judge, Lens};
 use crate::{RenderQueue, RenderingStep, Scene, Steps, View};
-
-/// The bit of a [`Tag`] that hides an object from a view.
-fn hiding_bit(view: &View) -> u32 {
-    if view.sees_casters { Tag::NO_SHADOW } else { Tag::SHADOW_ONLY }
-}
 
 /// Fills so many queues, and lists the lights.
 pub(super) fn fill(
@@ -30,9 +25,15 @@ pub(super) fn fill(
     queues.iter_mut().for_each(RenderQueue::clear);
 
     let steps = Steps(view.steps.0 & baked.live_steps.0);
-    let filler =
-        QueueFiller { scene, judge, steps, hiding_bit: hiding_bit(view), eye: lens.eye, depth_axis: lens.depth_axis };
-    let frustum = Frustum::relative_to(lens.eye, lens.cropped(view.region, view.target.size()));
+    let filler = QueueFiller {
+        scene,
+        judge,
+        steps,
+        hiding_bit: Tag::default().with(view.unseen_casting()),
+        eye: lens.eye,
+        depth_axis: lens.depth_axis,
+    };
+    let frustum = lens.frustum_of(view);
     let (own, reach) = (view.culler.as_deref().unwrap_or(&frustum), judge.reach());
     let within_reach = reach.as_ref().map(|reach| Both(own, reach));
     let culler = within_reach.as_ref().map_or(own, |both| both);
@@ -70,6 +71,8 @@ pub(super) fn draw_occluders(
     }
     let (occlusion, size) = (occlusion.get_or_insert_default(), view.target.size());
     occlusion.begin(lens.eye, lens.cropped(view.region, size), view.region.map_or(size, |region| region.size));
-    occlusion.draw_from(&scene.graph, culler, view.layers, |item| scene.occluder_of(item, hiding_bit(view), judge));
+    occlusion.draw_from(&scene.graph, culler, view.layers, |item| {
+        scene.occluder_of(item, Tag::default().with(view.unseen_casting()), judge)
+    });
     occlusion.occluders()
 }

@@ -12,7 +12,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
 use super::Recipe;
-use crate::error::{Nearest, in_range, line_at};
+use crate::error::{Nearest, line_at};
+use crate::range::in_range;
 use crate::{InvalidSetting, SettingsError};
 
 /// The version of the file's format.

@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 use parking_lot::Mutex;
 
 use super::Reflecting;
-use crate::error::check_range;
+use crate::range::check_range;
 use crate::*;
 
 /// When a [`Probe`] is drawn, while an object that uses it is seen.

@@ -4,9 +4,6 @@ use std::sync::LazyLock;
 
 use glam::Vec3;
 
-use super::absorption;
-use crate::shader::Bindings;
-use crate::surface::{Needs, SurfaceEffect, own_module};
 use crate::*;
 
 /// A material for a level [rectangle](MeshData::rectangle) that ripples, mirrors the scene, and shows
@@ -43,6 +40,7 @@ impl Default for Water {
 }
 
 shader_struct! {
+    #[derive(Default)]
     struct Values {
         absorption: Vec3,
         choppiness: f32,
@@ -55,13 +53,13 @@ shader_struct! {
 impl From<Water> for Material {
     fn from(Water { tint, murk, choppiness, wavelength, speed }: Water) -> Self {
         static EFFECTS: LazyLock<MetaEffect> = LazyLock::new(|| {
-            let own = own_module(Values::FIELDS, &[], &Bindings::default());
-            let needs = Needs { features: vec!["NORMALS"], material_textures: false };
-            let surface = SurfaceEffect::new(Shader::new("water", include_str!("water.wesl")), own, needs);
-            let surface = SurfaceEffect { refracts: Refracts::AsLiquid, is_animated: true, ..surface };
-            Mirror::default().on(Material::new(surface.into())).effects
+            let descriptor = CustomMaterialDescriptor { refracts: Refracts::AsLiquid, ..Default::default() };
+            let kind = CustomMaterial::new(Shader::new("water", include_str!("water.wesl")), &descriptor)
+                .expect("the shader is tested");
+            Mirror::default().on(kind.with(&Values::default(), [])).effects
         });
-        let values = Values { absorption: absorption(tint, 1.0), choppiness, murk, wavelength, speed };
+        let absorption = Refraction { tint, ..Default::default() }.absorption();
+        let values = Values { absorption, choppiness, murk, wavelength, speed };
         Self { parameters: Parameters::new(&values), ..Self::new(EFFECTS.clone()) }
     }
 }

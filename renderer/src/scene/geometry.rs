@@ -12,10 +12,11 @@ use super::Scene;
 use super::retirement::Retired;
 use super::rows::Outline;
 use super::users::Users;
-use crate::error::check_range;
+use crate::arena::{Arena, grown_to};
 use crate::gpu::Backup;
-use crate::handle::{Arena, SceneId, grown_to, kind};
-use crate::pose::{MorphPool, Rig};
+use crate::handle::{SceneId, kind};
+use crate::mesh::{MorphPool, Rig};
+use crate::range::check_range;
 use crate::{Aabb, GeometryHandle, Level, Renderable, RenderableHandle, SceneError, Shape};
 
 /// A shape of a renderable.

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::Scene;
 use super::geometry::{Geometries, Kind};
-use crate::pose::Rig;
+use crate::mesh::Rig;
+use crate::range::is_size;
 use crate::{GeometryHandle, SceneError};
 
 /// One [level of detail](Scene::add_levels).
@@ -37,7 +38,7 @@ impl Geometries {
         }
         if !(1..=Level::MOST).contains(&levels.len()) {
             Err(SceneError::Levels("1 to 8 levels"))
-        } else if !levels.iter().all(|level| (0.0..=1e15).contains(&level.least_size))
+        } else if !levels.iter().all(|level| is_size(level.least_size))
             || !levels.is_sorted_by(|finer, coarser| finer.least_size > coarser.least_size)
         {
             Err(SceneError::Levels("sizes from 0 to 1e15 that fall from each level to the next"))

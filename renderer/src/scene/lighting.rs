@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::Scene;
-use crate::error::check_range;
+use crate::range::check_range;
 use crate::{Layers, SceneError, Sky, SkySource};
 
 /// A sun, and ambient light from above and below. Colours are linear and have no upper limit.

@@ -5,8 +5,9 @@ use renderq_culling::{IdSet, Item, ItemId, SpatialGraph};
 
 use super::Scene;
 use super::origin::Unrounded;
-use crate::error::check_range;
-use crate::handle::{Arena, SceneId, kind};
+use crate::arena::Arena;
+use crate::handle::{SceneId, kind};
+use crate::range::check_range;
 use crate::{Aabb, BulkError, Light, LightHandle, SceneError};
 
 pub(crate) struct Lights {

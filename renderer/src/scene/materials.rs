@@ -2,11 +2,12 @@
 
 use super::users::Users;
 use super::{Scene, textures};
+use crate::arena::{Arena, grown_to};
 use crate::effect::MetaEffectId;
-use crate::error::check_range;
 use crate::gpu::Column;
-use crate::handle::{Arena, SceneId, grown_to, kind};
+use crate::handle::{SceneId, kind};
 use crate::material::BindingSetId;
+use crate::range::check_range;
 use crate::{Material, MaterialHandle, MetaEffect, SceneError, TextureHandle, UvMapping};
 
 /// A material as `material.wesl` reads it.

@@ -1,22 +1,8 @@
 //! What a scene takes of the device's memory.
 
 use super::Scene;
+use crate::Usage;
 use crate::mesh::InstanceSets;
-
-/// Bytes of a pool.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Usage {
-    /// What holds data.
-    pub used: u64,
-    /// What is taken from the device. The rest of that is reused before more is taken.
-    pub reserved: u64,
-}
-
-impl std::iter::Sum for Usage {
-    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-        parts.fold(Self::default(), |a, b| Self { used: a.used + b.used, reserved: a.reserved + b.reserved })
-    }
-}
 
 /// The bytes that a scene has asked the device for. A driver rounds them up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use super::geometry::{Geometries, Kind, Source};
 use super::retirement::Retired;
 use super::streaming::{Errand, Pace};
 use crate::gpu::{Backup, Transfer};
-use crate::mesh::{Class, MeshPage, StagedMesh};
-use crate::pose::{MorphPool, Rig};
+use crate::mesh::{Class, MeshPage, MorphPool, Rig, StagedMesh};
+
 use crate::{GeometryHandle, MeshData, MeshPart, Occluder, RenderableHandle, SceneError};
 
 /// A mesh that has its place on the device.

@@ -21,6 +21,7 @@ mod recovery;
 mod retirement;
 mod revisions;
 mod rows;
+mod sky;
 mod streaming;
 mod textures;
 mod users;
@@ -33,11 +34,12 @@ use renderq_culling::SpatialGraph;
 pub use editor::{CommitReport, Fence, SceneEditor};
 pub use levels::Level;
 pub use lighting::Lighting;
-pub use memory::{MemoryReport, Usage};
+pub use memory::MemoryReport;
 pub use objects::{Casting, Object};
 pub use origin::Unrounded;
 pub use queries::{ObjectHit, Queries};
 pub(crate) use revisions::Revision;
+pub use sky::{Atmosphere, Sky, SkySource};
 pub use streaming::Streamed;
 
 use crate::batch::Batches;
@@ -161,7 +163,7 @@ impl Scene {
 
     /// Sets the time that shaders see. It then stands still until it is set again.
     pub fn set_time(&mut self, seconds: f32) -> Result<(), crate::SceneError> {
-        crate::error::check_range("time", &[seconds]).map(|()| self.time = Some(seconds))
+        crate::range::check_range("time", &[seconds]).map(|()| self.time = Some(seconds))
     }
 
     /// The number of objects.

@@ -7,7 +7,7 @@ use super::Scene;
 use super::places::Places;
 use super::rows::TransformRow;
 use crate::SceneError;
-use crate::error::check_range;
+use crate::range::check_range;
 
 /// Keeps what a [shift](Scene::shift_origin) rounds off one position, so that what is left far behind comes
 /// back to exactly where it was.

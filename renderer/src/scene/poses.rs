@@ -7,11 +7,12 @@ use indexmap::IndexSet;
 use renderq_culling::for_each_selected;
 
 use super::Scene;
-use super::rows::{TransformRow, is_in_range};
-use crate::error::in_range;
+use super::rows::TransformRow;
+use crate::arena::Arena;
 use crate::gpu::Column;
-use crate::handle::{Arena, SceneId, kind};
-use crate::pose::Rig;
+use crate::handle::{SceneId, kind};
+use crate::mesh::Rig;
+use crate::range::{in_range, transform_in_range};
 use crate::{Aabb, BulkError, ObjectHandle, PoseHandle, PoseValues, SceneError};
 
 /// The joints that are worth a task of their own.
@@ -31,7 +32,7 @@ impl Pose {
     }
 
     fn is_in_range(&self) -> bool {
-        in_range(&self.weights) && self.joints.iter().fold(true, |all, joint| all & is_in_range(joint))
+        in_range(&self.weights) && self.joints.iter().fold(true, |all, joint| all & transform_in_range(joint))
     }
 
     fn write(&self, table: &mut [TransformRow]) {

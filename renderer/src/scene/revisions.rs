@@ -2,7 +2,7 @@
 
 use renderq_culling::{IdSet, set_bits};
 
-use crate::handle::grown_to;
+use crate::arena::grown_to;
 
 /// The state of a scene at one commit. It wraps, so only recent ones can be compared.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3A, Vec3A, Vec4};
 
 use crate::SceneError;
-use crate::error::LARGEST;
+use crate::range::transform_in_range;
 
 /// An object's material, as `object.wesl` reads it.
 ///
@@ -40,7 +40,11 @@ pub(super) struct TransformRow([Vec4; 3]);
 impl TransformRow {
     #[inline]
     pub(super) fn new(transform: Affine3A) -> Result<Self, SceneError> {
-        if is_in_range(&transform) { Ok(Self::unchecked(transform)) } else { Err(SceneError::OutOfRange("transform")) }
+        if transform_in_range(&transform) {
+            Ok(Self::unchecked(transform))
+        } else {
+            Err(SceneError::OutOfRange("transform"))
+        }
     }
 
     #[inline]
@@ -102,12 +106,6 @@ impl Outline {
     pub(super) fn is_mirrored(self) -> bool {
         self.0 >= Self::MIRRORED
     }
-}
-
-#[inline]
-pub(super) fn is_in_range(&Affine3A { matrix3: m, translation }: &Affine3A) -> bool {
-    let within = |column: Vec3A| column.abs().cmple(Vec3A::splat(LARGEST));
-    (within(m.x_axis) & within(m.y_axis) & within(m.z_axis) & within(translation)).all()
 }
 
 #[inline]

@@ -6,18 +6,18 @@ use std::path::PathBuf;
 use wesl::syntax::{ModulePath, PathOrigin};
 
 use super::{Shader, diagnose};
-use crate::{PipelineSpec, ShaderError};
+use crate::ShaderError;
 
 /// The modules under `renderq::` that every shader has.
 const LIBRARY: [(&str, &str); 16] = [
     ("renderq::view", include_str!("view.wesl")),
     ("renderq::object", include_str!("object.wesl")),
-    ("renderq::pose", include_str!("../pose/pose.wesl")),
+    ("renderq::pose", include_str!("../mesh/pose/pose.wesl")),
     ("renderq::material", include_str!("material.wesl")),
     ("renderq::textures", include_str!("textures.wesl")),
     ("renderq::surface", include_str!("surface.wesl")),
     ("renderq::lighting", include_str!("lighting.wesl")),
-    ("renderq::lights", include_str!("../light/lights.wesl")),
+    ("renderq::lights", include_str!("../light_grid/lights.wesl")),
     ("renderq::shadows", include_str!("../shadows/shadows.wesl")),
     ("renderq::environment", include_str!("../environment/environment.wesl")),
     ("renderq::reflection", include_str!("../reflection/reflection.wesl")),
@@ -40,17 +40,7 @@ pub(crate) struct Program<'a> {
     pub(crate) edits: &'a Edits,
 }
 
-impl<'a> Program<'a> {
-    pub(crate) fn from_spec(spec: &'a PipelineSpec, edits: &'a Edits) -> Self {
-        let modules = spec.modules.iter().map(|(name, shader)| (*name, shader)).collect();
-        Self {
-            root: &spec.shader,
-            modules,
-            features: spec.features.iter().map(|&feature| feature.into()).collect(),
-            edits,
-        }
-    }
-
+impl Program<'_> {
     /// Plain WGSL.
     pub(crate) fn link(&self) -> Result<String, ShaderError> {
         self.compile(false).map(|linked| linked.to_string())

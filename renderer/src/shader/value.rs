@@ -2,7 +2,7 @@
 
 use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::error::in_range;
+use crate::range::in_range;
 
 /// Defines a struct that shaders can read, with fields of [`ShaderValue`] types.
 ///

@@ -56,30 +56,16 @@ impl Shadows {
 
 /// The maps that one view reads: the cascades, and then the lights'.
 #[derive(Default)]
-pub(crate) struct ViewShadows {
+struct ViewShadows {
     /// What the atlas knows the view by.
     name: Option<u64>,
     splits: Splits,
-    lights: Vec<LightMaps>,
+
     wants: Vec<Want>,
     /// `None` for a map that lights nothing in view, or has found no room.
     subjects: Vec<Option<Subject>>,
     rows: Vec<Option<(Ticket, MapRow)>>,
     atlas: Option<wgpu::TextureView>,
-}
-
-/// Where a light's maps are among those of a view.
-pub(crate) struct LightMaps {
-    pub(crate) light: LightHandle,
-    first: usize,
-    is_cube: bool,
-}
-
-impl LightMaps {
-    /// As `light_visibility` takes it.
-    pub(crate) fn code(&self) -> f32 {
-        (2 * self.first + usize::from(self.is_cube)) as f32
-    }
 }
 
 /// A map as `shadows.wesl` reads it.
@@ -95,14 +81,9 @@ struct MapRow {
 }
 
 impl ViewShadows {
-    /// In the order of [`Sight::lights`].
-    pub(crate) fn lights(&self) -> &[LightMaps] {
-        &self.lights
-    }
-
     /// Lists the maps that `sight` needs.
-    fn survey(&mut self, sight: &Sight<'_>, settings: &Shadows) {
-        self.lights.clear();
+    fn survey(&mut self, sight: &Sight<'_>, settings: &Shadows, ShadowedLights(lights): &mut ShadowedLights) {
+        lights.clear();
         self.wants.clear();
         self.subjects.clear();
         let name = *self.name.get_or_insert_with(crate::handle::unique_number);
@@ -118,7 +99,8 @@ impl ViewShadows {
                 let subject = Some(subject).filter(|subject| subject.may_show_in(sight));
                 self.add(Owner::Light(handle, face), subject, shadow.size, sight.prominence(center, radius));
             }
-            self.lights.push(LightMaps { light: handle, first, is_cube: self.subjects.len() > first + 1 });
+            let is_cube = self.subjects.len() > first + 1;
+            lights.push((handle, 2 * first as u32 + u32::from(is_cube)));
         }
     }
 
@@ -138,8 +120,10 @@ impl RenderingPass for ShadowPass {
 
     fn request_views(&self, ViewRequests { sight, own, shared, wishes, .. }: &mut ViewRequests<'_>) {
         let Some(settings) = sight.input::<Shadows>(0) else { return };
+        let mut lights = std::mem::take(own.get());
+        own.get::<ViewShadows>().survey(sight, settings, &mut lights);
+        *own.get() = lights;
         let (shadows, atlas) = (own.get::<ViewShadows>(), shared.get::<Atlas>());
-        shadows.survey(sight, settings);
         shadows.atlas = Some(atlas.place(&mut shadows.wants, sight, settings.atlas_megabytes));
         shadows.rows.clear();
         shadows.rows.resize(shadows.subjects.len(), None);

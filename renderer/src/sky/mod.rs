@@ -1,85 +1,129 @@
-//! What surrounds a scene: seen behind it, and the source of its ambient light.
+//! Prepares a scene's sky whenever it changes, and draws it behind each view.
 
-mod passes;
+use std::sync::Arc;
 
-use glam::Vec2;
+use glam::{Vec3, Vec4};
 
-use crate::error::check_range;
-use crate::{EnvironmentMap, SceneError};
+use crate::*;
 
-/// What is seen where there is no object. Its light takes the place of the even
-/// [`sky`](crate::Lighting::sky) and `ground` light.
-///
-/// ```
-/// use renderq_renderer::*;
-///
-/// # let (device, queue) = wgpu::Device::noop(&Default::default());
-/// # let mut scene = Scene::new(&device, &queue);
-/// scene.set_sky(Some(Sky::new(Atmosphere { clouds: 0.4, ..Default::default() })))?;
-/// # Ok::<(), SceneError>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Sky {
-    /// What it shows.
-    pub source: SkySource,
-    /// What its light is multiplied by.
-    pub brightness: f32,
-    /// How far a map is turned about Y, in radians.
-    pub rotation: f32,
-}
-
-/// What a [`Sky`] shows.
-#[derive(Clone, Debug, PartialEq)]
-pub enum SkySource {
-    /// A picture. Its light is worked out once, so the texture must not change.
-    Map(EnvironmentMap),
-    /// Air, lit by the scene's sun.
-    Atmosphere(Atmosphere),
-}
-
-/// A sky that is computed from [the sun](crate::Lighting). Below the horizon it shows the
-/// [`ground`](crate::Lighting::ground) light.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Atmosphere {
-    /// How much dust and mist is in the air. At 1 the day is clear.
-    pub haze: f32,
-    /// How much of it is cloud, from 0 to 1.
-    pub clouds: f32,
-    /// How far the clouds have drifted along X and Z. One is about 1 across.
-    pub cloud_drift: Vec2,
-}
-
-impl Default for Atmosphere {
-    fn default() -> Self {
-        Self { haze: 1.0, clouds: 0.0, cloud_drift: Vec2::ZERO }
-    }
-}
-
-impl From<EnvironmentMap> for SkySource {
-    fn from(map: EnvironmentMap) -> Self {
-        Self::Map(map)
-    }
-}
-
-impl From<Atmosphere> for SkySource {
-    fn from(atmosphere: Atmosphere) -> Self {
-        Self::Atmosphere(atmosphere)
-    }
-}
+const ATMOSPHERE_SIDE: u32 = 512;
+const FILTERED_SIDE: u32 = 512;
 
 impl Sky {
-    /// A map or an atmosphere, as it is.
-    pub fn new(source: impl Into<SkySource>) -> Self {
-        Self { source: source.into(), brightness: 1.0, rotation: 0.0 }
+    /// The node `sky light`, which supplies the `sky light` that shading reads. It runs for scenes
+    /// that have a sky.
+    pub fn light_node(resources: &mut Resources) -> Node {
+        let outputs = [("sky light", PerView::Texture), ("sky map", PerView::Cube), ("sky values", PerView::Buffer)];
+        outputs.into_iter().for_each(|(name, kind)| resources.add(name, kind));
+        Node::pass("sky light", SkyLightPass).writes(outputs.map(|(name, _)| name)).only_if(has_sky)
     }
 
-    pub(crate) fn check(&self, device: &wgpu::Device) -> Result<(), SceneError> {
-        check_range("sky", &[self.brightness, self.rotation])?;
-        match &self.source {
-            SkySource::Map(map) => Ok(map.check(device)?),
-            SkySource::Atmosphere(air) => {
-                check_range("sky", &[air.haze, air.clouds, air.cloud_drift.x, air.cloud_drift.y])
+    /// The node `sky`, which draws the background of its group's colour and depth targets. It comes
+    /// after `sky light`.
+    pub fn node() -> Node {
+        let inputs = [Input::environment("map"), Input::buffer("values", "vec4f")];
+        let effect = ScreenEffect::new(Shader::new("sky", include_str!("sky.wesl")), inputs).on_background();
+        Node::pass("sky", effect).reads(["sky map", "sky values"]).only_if(has_sky)
+    }
+}
+
+fn has_sky(scene: &Scene) -> bool {
+    scene.sky().is_some()
+}
+
+/// A sky on the device.
+struct Prepared {
+    map: EnvironmentMap,
+    /// What draws the map, if it is an atmosphere.
+    faces: Vec<View>,
+    filter: EnvironmentFilter,
+    light: wgpu::TextureView,
+    /// What was last drawn, with the light that an atmosphere depends on.
+    shown: Option<(Sky, [Vec3; 3])>,
+}
+
+impl Prepared {
+    fn new(device: &wgpu::Device, source: &SkySource) -> Self {
+        let (map, faces) = match source {
+            SkySource::Map(map) => (map.clone(), Vec::new()),
+            SkySource::Atmosphere(_) => {
+                let (map, targets) =
+                    EnvironmentMap::drawable(device, ATMOSPHERE_SIDE).expect("all devices have that size");
+                let effect = ScreenEffect::new(Shader::new("atmosphere", include_str!("air.wesl")), []);
+                let recipe = Arc::new(Recipe::of_effect("atmosphere", effect, Resources::default()));
+                let face = |(camera, target)| View {
+                    camera,
+                    refresh: Refresh::with_request(),
+                    ..View::of_recipe(recipe.clone(), target)
+                };
+                (map, Camera::cube_faces(Vec3::ZERO, 1.0).into_iter().zip(targets).map(face).collect())
+            }
+        };
+        let filter = EnvironmentFilter::new(device, &map, FILTERED_SIDE);
+        Self { map, faces, light: filter.texture().create_view(&Default::default()), filter, shown: None }
+    }
+
+    fn is_for(&self, source: &SkySource) -> bool {
+        match source {
+            SkySource::Map(map) => *map == self.map,
+            SkySource::Atmosphere(_) => !self.faces.is_empty(),
+        }
+    }
+
+    fn show(&mut self, sky: &Sky, Lighting { sun_direction, sun, ground, .. }: Lighting) {
+        let light = if self.faces.is_empty() { [Vec3::ZERO; 3] } else { [sun_direction, sun, ground] };
+        let wanted = Some((sky.clone(), light));
+        if self.shown != wanted {
+            self.shown = wanted;
+            let [brightness, rotation, ..] = values(sky).to_array();
+            self.filter.restart(brightness, rotation);
+            if let SkySource::Atmosphere(Atmosphere { haze, clouds, cloud_drift }) = sky.source {
+                self.faces.iter_mut().for_each(|face| face.parameters = cloud_drift.extend(clouds).extend(haze));
+                self.faces[0].refresh.invalidate();
             }
         }
+    }
+
+    fn views(&self) -> impl Iterator<Item = View> {
+        self.faces.iter().cloned().chain(self.filter.views())
+    }
+}
+
+/// As `sky.wesl` reads them: the brightness, the turn, and whether the sun is to be added.
+fn values(sky: &Sky) -> Vec4 {
+    match sky.source {
+        SkySource::Map(_) => Vec4::new(sky.brightness.max(0.0), sky.rotation, 0.0, 0.0),
+        SkySource::Atmosphere(_) => Vec4::new(sky.brightness.max(0.0), 0.0, 1.0, 0.0),
+    }
+}
+
+/// The filtered light and the map, on their way from the scene's memory to a view's supply.
+#[derive(Default)]
+struct Textures([Option<wgpu::TextureView>; 2]);
+
+struct SkyLightPass;
+
+impl RenderingPass for SkyLightPass {
+    fn plan(&self) -> PassPlan {
+        PassPlan { outputs: vec![Output::PerView; 3], ..PassPlan::default() }
+    }
+
+    fn request_views(&self, ViewRequests { sight, own, shared, wishes, .. }: &mut ViewRequests<'_>) {
+        let (Some(sky), prepared) = (sight.scene.sky(), shared.get::<Option<Prepared>>()) else { return };
+        prepared.take_if(|prepared| !prepared.is_for(&sky.source));
+        let prepared = prepared.get_or_insert_with(|| Prepared::new(sight.scene.device(), &sky.source));
+        prepared.show(sky, sight.scene.lighting());
+        wishes.request(1.0, prepared.views());
+        own.get::<Textures>().0 = [&prepared.light, prepared.map.view()].map(|view| Some(view.clone()));
+    }
+
+    fn typical_views(&self, scene: &Scene, _: &View) -> Vec<View> {
+        scene.sky().map_or(Vec::new(), |sky| Prepared::new(scene.device(), &sky.source).views().collect())
+    }
+
+    fn supply(&self, Supply { sight, own, outputs, .. }: &mut Supply<'_>) {
+        let ([light, map, numbers], Some(sky)) = (outputs, sight.scene.sky()) else { return };
+        [light.texture, map.texture] = std::mem::take(&mut own.get::<Textures>().0);
+        numbers.push(&[values(sky)]);
     }
 }

@@ -1,18 +1,11 @@
-//! Turns queued pairs into ordered, instanced draws.
-//!
-//! The two general sorts that do the work are public, for a game's own lists and for benchmarks.
+//! The orders that a pass can ask for, and two general sorts, which also serve a game's own lists.
 
-mod bands;
 mod counting;
-mod draw_list;
-mod exact;
-mod grouping;
 mod radix;
 
 use std::sync::Arc;
 
 pub use counting::CountingSort;
-pub(crate) use draw_list::{Draw, DrawKey, DrawKeys, DrawList, Method, StateId};
 pub use radix::{RadixSort, float_key};
 
 /// The order in which a pass draws its step. Depth is that of the centre of an object's bounds.

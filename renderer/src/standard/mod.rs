@@ -1,11 +1,9 @@
-//! The standard material, passes and recipes. They use nothing that a game's own cannot.
+//! The standard passes and recipes. They use nothing that a game's own cannot.
 
-mod material;
 mod passes;
 mod recipes;
 
-pub use material::{AlphaMode, StandardMaterial};
 pub use passes::{
-    DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, PreProcessPass, TransparentPass,
+    DepthFirstPass, FinalPass, GBufferPass, OpaquePass, PostProcessPass, ReflectionRefractionPass, TransparentPass,
     lighting_inputs,
 };

@@ -1,8 +1,8 @@
 //! The passes that draw the scene.
 
 use crate::effects::Fog;
-use crate::refraction::COPIES;
-use crate::{Input, Output, PassPlan, Purpose, RenderingPass, RenderingStep, SortOrder, Visit};
+
+use crate::{Input, Output, PassPlan, Purpose, RenderingPass, RenderingStep, SortOrder, Visit, refraction_inputs};
 
 /// What a pass needs for its shaders to have lights, shadows, the sky's light and mirrors. The inputs
 /// bind themselves, wherever the recipe supplies them.
@@ -28,19 +28,8 @@ pub(super) fn shading_inputs() -> Vec<Input> {
 }
 
 fn through_fog(step: RenderingStep) -> PassPlan {
-    let copies = COPIES.map(|(target, name)| Input::texture(name).always_from(target));
-    let inputs = [fog_input()].into_iter().chain(lighting_inputs()).chain(copies).collect();
+    let inputs = [fog_input()].into_iter().chain(lighting_inputs()).chain(refraction_inputs()).collect();
     PassPlan { inputs, ..PassPlan::visiting(Visit::new(step, SortOrder::BackToFront)) }
-}
-
-/// Has the pre-process step queued, so that its effects can request the views that draw their textures.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct PreProcessPass;
-
-impl RenderingPass for PreProcessPass {
-    fn plan(&self) -> PassPlan {
-        PassPlan { serves: Some(RenderingStep::PreProcess), ..PassPlan::default() }
-    }
 }
 
 /// Draws the depth of the opaque step from front to back, so that the next pass shades each pixel
@@ -107,6 +96,17 @@ pub struct TransparentPass;
 impl RenderingPass for TransparentPass {
     fn plan(&self) -> PassPlan {
         through_fog(RenderingStep::Transparent)
+    }
+}
+
+/// Draws the reflection-refraction step, as [`TransparentPass`] does. Liquids are drawn here, and mirrors and probes
+/// are queued, so that they can request their views.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReflectionRefractionPass;
+
+impl RenderingPass for ReflectionRefractionPass {
+    fn plan(&self) -> PassPlan {
+        through_fog(RenderingStep::ReflectionRefraction)
     }
 }
 

@@ -5,8 +5,8 @@ use wgpu::TextureFormat::{Depth32Float, Rgba8UnormSrgb, Rgba16Float};
 use super::passes::*;
 use crate::effects::*;
 use crate::{
-    Input, LightsPass, Mirrors, Node, Recipe, ReflectionRefractionPass, RenderTarget, RenderingProcess, RenderingStep,
-    SCREEN, ScreenEffect, Shader, Shadows, Sky,
+    Input, LightsPass, Mirrors, Node, PreProcessPass, Recipe, RenderTarget, RenderingProcess, RenderingStep, SCREEN,
+    ScreenEffect, Shader, Shadows, Sky, refraction_nodes,
 };
 
 impl RenderingProcess {
@@ -74,9 +74,13 @@ impl Recipe {
     }
 
     fn over_the_opaque(&mut self) -> Node {
+        let fog = Fog::node(&mut self.resources);
+        let [behind_liquids, behind_glass] = refraction_nodes(&mut self.resources);
+        let liquids = [behind_liquids, Node::pass("liquids", ReflectionRefractionPass).reads(["fog"]), behind_glass];
         let passes = [
-            Fog::node(&mut self.resources),
-            ReflectionRefractionPass::node(&mut self.resources),
+            fog,
+            Node::group("reflection-refraction", liquids)
+                .only_if(|scene| scene.uses_step(RenderingStep::ReflectionRefraction)),
             Node::pass("transparent", TransparentPass).reads(["fog"]),
             Node::pass("post-process", PostProcessPass).reads(["fog"]),
         ];

@@ -2,11 +2,11 @@
 
 use parking_lot::Mutex;
 
-use super::AnyGlobals;
+use super::{AnyGlobals, NamedBuffer};
 use crate::shader::{Binding, BindingKind, Bindings};
 use crate::{EffectBindings, Recovery, gpu};
 
-pub(crate) struct OwnBindings {
+pub(super) struct OwnBindings {
     pub(super) declared: Bindings,
     globals: Option<AnyGlobals>,
     bound: Mutex<Bound>,
@@ -44,16 +44,18 @@ impl Bound {
 impl OwnBindings {
     /// `None` if there is nothing to bind. The error is wgpu's.
     pub(super) fn new(
-        device: &wgpu::Device,
-        buffers: &[(&'static str, &'static str, &wgpu::Buffer)],
+        buffers: Option<(&wgpu::Device, &[NamedBuffer<'_>])>,
         globals: Option<&AnyGlobals>,
     ) -> Result<Option<Self>, String> {
+        let (device, buffers) = match (buffers, globals) {
+            (Some((device, buffers @ [_, ..])), _) => (&device.clone(), buffers),
+            (_, Some(globals)) => (&globals.device(), &[][..]),
+            (_, None) => return Ok(None),
+        };
         let storage = buffers.iter().map(|&(name, wgsl_type, _)| (name, BindingKind::Buffer(wgsl_type)));
         let all = storage.chain(globals.map(|globals| ("globals", BindingKind::Constants(globals.fields))));
         let declared = Bindings(all.map(|(name, kind)| Binding { name, kind, is_for_vertices: true }).collect());
-        if declared.0.is_empty() {
-            return Ok(None);
-        }
+
         let buffers = buffers.iter().map(|&(.., buffer)| buffer.clone()).collect();
         let bound = gpu::checked(device, || Bound::new(device, &declared, buffers, globals))?;
         Ok(Some(Self { declared, globals: globals.cloned(), bound: Mutex::new(bound) }))

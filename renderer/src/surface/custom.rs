@@ -5,10 +5,14 @@ use std::sync::Arc;
 
 use super::bindings::OwnBindings;
 use super::{AnyGlobals, Coverage, Needs, Shading, SurfaceEffect, own_module};
-use crate::shader::{Edits, Program};
+use crate::range::is_size;
+use crate::shader::Edits;
 use crate::{
     DepthStencil, Material, MetaEffect, Parameters, Refracts, Shader, ShaderError, ShaderStruct, TextureBinding,
 };
+
+/// A buffer's name in a shader, its WGSL type, such as `array<f32>`, and the buffer.
+pub type NamedBuffer<'a> = (&'static str, &'static str, &'a wgpu::Buffer);
 
 /// What a [`CustomMaterial`] has besides its shader and parameters.
 #[derive(Clone, Default)]
@@ -16,8 +20,8 @@ pub struct CustomMaterialDescriptor<'a> {
     /// The names of its textures. `bark` is read with `bark_at(material, uv)`, or in either stage
     /// with `bark_at_level(material, uv, level)`.
     pub textures: &'a [&'static str],
-    /// Storage buffers, each with its name and its WGSL type, such as `array<f32>`.
-    pub buffers: &'a [(&'static str, &'static str, &'a wgpu::Buffer)],
+    /// Storage buffers, and the device that they are on.
+    pub buffers: Option<(&'a wgpu::Device, &'a [NamedBuffer<'a>])>,
     /// Values that all its objects share, under the name `globals`.
     pub globals: Option<&'a AnyGlobals>,
     /// If the shader has a `displace` function, the farthest that it moves a vertex along any axis,
@@ -63,7 +67,7 @@ pub struct CustomMaterialDescriptor<'a> {
 /// ");
 /// # let (device, queue) = wgpu::Device::noop(&Default::default());
 /// # let mut scene = Scene::new(&device, &queue);
-/// let striped = CustomMaterial::<Stripes>::new(&device, shader, &Default::default())?;
+/// let striped = CustomMaterial::<Stripes>::new(shader, &Default::default())?;
 /// let wasp = scene.add_material(striped.with(&Stripes { color: Vec3::new(1.0, 0.7, 0.0), per_metre: 40.0 }, []))?;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -75,20 +79,16 @@ pub struct CustomMaterial<P> {
 impl<P: ShaderStruct> CustomMaterial<P> {
     /// Checks the shader against `P` and the descriptor. It is an error for it to use a parameter,
     /// texture, buffer or global that they lack, or as another type than they give.
-    pub fn new(
-        device: &wgpu::Device,
-        shader: Shader,
-        descriptor: &CustomMaterialDescriptor<'_>,
-    ) -> Result<Self, ShaderError> {
+    pub fn new(shader: Shader, descriptor: &CustomMaterialDescriptor<'_>) -> Result<Self, ShaderError> {
         let &CustomMaterialDescriptor { textures, buffers, globals, displacement, .. } = descriptor;
         let refusal = |cause: String| Err(ShaderError { shader: shader.name().into(), line: None, cause });
         if textures.len() > Material::TEXTURES {
             return refusal(format!("it has {} textures, and a material holds {}", textures.len(), Material::TEXTURES));
-        } else if displacement.is_some_and(|margin| !(0.0..=1e15).contains(&margin)) {
+        } else if displacement.is_some_and(|margin| !is_size(margin)) {
             return refusal("its displacement is not a distance".into());
         }
 
-        let own = match OwnBindings::new(device, buffers, globals) {
+        let own = match OwnBindings::new(buffers, globals) {
             Ok(own) => own,
             Err(cause) => return refusal(cause),
         };
@@ -112,7 +112,7 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             ..SurfaceEffect::new(shader, module, needs)
         };
         let spec = effect.spec("COLOR", None);
-        Program::from_spec(&spec, &Edits::default()).check()?;
+        spec.program(&Edits::default()).check()?;
         Ok(Self { effects: effect.into(), parameters: PhantomData })
     }
 

@@ -4,7 +4,7 @@ use crate::gpu::layouts::EFFECT_GROUP;
 use crate::shader::{Bindings, declare_struct};
 use crate::{Field, Shader};
 
-pub(crate) fn own_module(parameters: &[Field], textures: &[&str], bindings: &Bindings) -> Shader {
+pub(super) fn own_module(parameters: &[Field], textures: &[&str], bindings: &Bindings) -> Shader {
     let mut text = bindings.wgsl(EFFECT_GROUP, 0);
     if !parameters.is_empty() {
         text += &declare_struct("Parameters", parameters);

@@ -73,6 +73,10 @@ impl<G> Deref for Globals<G> {
 }
 
 impl AnyGlobals {
+    pub(super) fn device(&self) -> wgpu::Device {
+        self.state.lock().device.clone()
+    }
+
     /// They move there if they are on another device.
     pub(super) fn buffer_on(&self, device: &wgpu::Device) -> wgpu::Buffer {
         let state = &mut *self.state.lock();

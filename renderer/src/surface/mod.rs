@@ -5,16 +5,18 @@ mod bindings;
 mod custom;
 mod generated;
 mod globals;
+mod refraction;
+mod standard;
 
 use std::sync::Arc;
 
-pub use custom::{CustomMaterial, CustomMaterialDescriptor};
-pub(crate) use generated::own_module;
+pub use custom::{CustomMaterial, CustomMaterialDescriptor, NamedBuffer};
+use generated::own_module;
 pub use globals::{AnyGlobals, Globals};
+pub use refraction::{Refraction, Refracts};
+pub use standard::{AlphaMode, StandardMaterial};
 
-use crate::{
-    DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, Refracts, RenderingStep, Shader, Variant,
-};
+use crate::{DepthStencil, Effect, EffectBindings, MetaEffect, PipelineSpec, Purpose, RenderingStep, Shader, Variant};
 
 /// Whether light falls on a surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,36 +45,36 @@ const EXTRA_FEATURES: [(u32, &str); 4] = [(6, "EXTRA_0"), (7, "EXTRA_1"), (8, "E
 
 /// What a surface function needs in order to run.
 #[derive(Clone)]
-pub(crate) struct Needs {
+struct Needs {
     /// The flags of `template.wesl` for the attributes that it reads, and any of its own.
-    pub(crate) features: Vec<&'static str>,
-    pub(crate) material_textures: bool,
+    features: Vec<&'static str>,
+    material_textures: bool,
 }
 
 #[derive(Clone)]
-pub(crate) struct SurfaceEffect {
+struct SurfaceEffect {
     /// The functions, and the code generated for them.
-    pub(crate) user: Shader,
-    pub(crate) own: Shader,
-    pub(crate) for_color: Needs,
+    user: Shader,
+    own: Shader,
+    for_color: Needs,
     /// To find only the opacity.
-    pub(crate) for_mask: Needs,
-    pub(crate) shading: Shading,
-    pub(crate) coverage: Coverage,
-    pub(crate) refracts: Refracts,
-    pub(crate) double_sided: bool,
+    for_mask: Needs,
+    shading: Shading,
+    coverage: Coverage,
+    refracts: Refracts,
+    double_sided: bool,
     /// Whether its functions may answer differently from one frame to the next.
-    pub(crate) is_animated: bool,
+    is_animated: bool,
     /// The bounds margin, if there is a `displace` function.
-    pub(crate) displacement: Option<f32>,
-    pub(crate) depth: DepthStencil,
-    pub(crate) priority: i16,
-    pub(crate) bindings: Option<Arc<bindings::OwnBindings>>,
+    displacement: Option<f32>,
+    depth: DepthStencil,
+    priority: i16,
+    bindings: Option<Arc<bindings::OwnBindings>>,
 }
 
 impl SurfaceEffect {
     /// A lit, opaque, one-sided and still surface.
-    pub(crate) fn new(user: Shader, own: Shader, needs: Needs) -> Self {
+    fn new(user: Shader, own: Shader, needs: Needs) -> Self {
         Self {
             user,
             own,
@@ -91,7 +93,7 @@ impl SurfaceEffect {
     }
 
     /// The pipeline for one of the template's purposes.
-    pub(crate) fn spec(&self, purpose: &'static str, variant: Option<&Variant>) -> PipelineSpec {
+    fn spec(&self, purpose: &'static str, variant: Option<&Variant>) -> PipelineSpec {
         let needs_color = matches!(purpose, "COLOR" | "GBUFFER");
         let blended = self.coverage == Coverage::Blended;
         let mut spec = PipelineSpec {

@@ -1,6 +1,6 @@
 //! Images for materials.
 
-mod live;
+mod cube;
 mod mips;
 mod pages;
 mod sampler;
@@ -9,7 +9,8 @@ mod staged;
 use glam::UVec2;
 use wgpu::TextureFormat;
 
-pub use live::LiveTexture;
+pub use cube::EnvironmentMap;
+pub(crate) use cube::check_count;
 pub(crate) use pages::{PageId, TexturePages, TexturePlace};
 pub use sampler::{Sampler, Wrap};
 pub(crate) use staged::StagedTexture;

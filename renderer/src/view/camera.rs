@@ -8,7 +8,7 @@ use renderq_culling::Frustum;
 
 use super::Lens;
 use crate::ViewError;
-use crate::error::in_range;
+use crate::range::in_range;
 
 /// How space is flattened onto the target. The width follows the target's shape.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -10,6 +10,7 @@ use renderq_culling::{Boxes, Reach, Viewpoint, VisibleBlock, set_bits};
 use super::Lens;
 use crate::Scene;
 use crate::batch::{Ladder, Tag};
+use crate::range::is_size;
 
 /// How much a view draws of what is far away or small. The shadow maps that it requests follow its choices.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,8 +33,7 @@ impl Default for Detail {
 
 impl Detail {
     pub(super) fn is_valid(&self) -> bool {
-        self.draw_distance >= 0.0
-            && [self.smallest_size, self.scale, self.hysteresis].iter().all(|it| (0.0..=1e15).contains(it))
+        self.draw_distance >= 0.0 && [self.smallest_size, self.scale, self.hysteresis].into_iter().all(is_size)
     }
 }
 

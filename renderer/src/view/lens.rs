@@ -1,9 +1,10 @@
 //! What a frame needs to know of a valid camera.
 
 use glam::{DVec3, Mat3, Mat4, UVec2, Vec2, Vec3, Vec4};
+use renderq_culling::Frustum;
 
-use crate::error::in_range;
-use crate::{Camera, Plane, Rect, ViewError};
+use crate::range::in_range;
+use crate::{Camera, Plane, Rect, View, ViewError};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Lens {
@@ -77,6 +78,11 @@ impl Lens {
                 * Mat4::from_scale((whole / part).extend(1.0))
                 * self.clip_from_relative
         })
+    }
+
+    /// What its view needs to see.
+    pub(crate) fn frustum_of(&self, view: &View) -> Frustum {
+        Frustum::relative_to(self.eye, self.cropped(view.region, view.target.size()))
     }
 
     /// About how much of the picture's height a ball spans, from 0 to 1.

@@ -24,10 +24,10 @@ pub(crate) use refresh::{Choices, Circumstances, Contents, Need};
 pub use requests::{Asked, Requester, Ticket, ViewRequests, Wishes};
 pub(crate) use requests::{Askers, Standing};
 pub use sight::Sight;
-pub use target::{Rect, Target};
+pub use target::Target;
 
-use crate::error::in_range;
-use crate::{Culler, Layers, Ray, Recipe, Steps, ViewError};
+use crate::range::in_range;
+use crate::{Casting, Culler, Layers, Ray, Recipe, Rect, Steps, ViewError};
 
 /// One picture of a scene. The game's cameras and the views that effects request are both this.
 #[derive(Clone)]
@@ -138,6 +138,10 @@ impl View {
     /// Whether it shades objects, and is not a view of depth or of a recipe alone.
     pub(crate) fn is_shaded(&self) -> bool {
         self.steps != Steps::NONE && !self.target.format().has_depth_aspect()
+    }
+
+    pub(crate) fn unseen_casting(&self) -> Casting {
+        if self.sees_casters { Casting::NoShadow } else { Casting::ShadowOnly }
     }
 
     /// Checks the view, and derives its matrices.

@@ -146,6 +146,7 @@ fn flags_that_cannot_be_honoured_are_refused_by_name() {
     for (flags, hint) in [
         ("--effects blom", "did you mean \"bloom\""),
         ("--meshes 0", "--meshes"),
+        ("--layout city --churn 5", "--churn"),
         ("--moving 2", "from 0 to 1"),
         ("--width 100000", "limit"),
         ("--objects 1 --frames 1 --screenshot x.png", "noop"),

@@ -49,7 +49,7 @@ impl Puppet {
         Self(app, root)
     }
 
-    fn instance(&mut self) -> &mut Instance {
+    fn instance(&mut self) -> &mut ModelInstance {
         self.0.world.instance_mut(self.1).unwrap()
     }
 

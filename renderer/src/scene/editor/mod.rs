@@ -8,8 +8,9 @@ use glam::{Affine3A, DVec3, Vec3, Vec4};
 pub use assets::Fence;
 
 use super::{Object, Scene};
+use crate::arena::Reservations;
 use crate::gpu::Allowance;
-use crate::handle::{Reservations, kind};
+use crate::handle::kind;
 use crate::{Culprit, Light, LightHandle, ObjectHandle, Panic, SceneError};
 
 type AnyEdit = Box<dyn FnOnce(&mut Scene) -> Result<(), SceneError> + Send>;

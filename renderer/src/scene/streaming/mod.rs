@@ -91,7 +91,7 @@ pub(super) struct Streaming {
 impl Streaming {
     pub(super) fn new() -> Self {
         let (queue, entries, places, outbox, applicants, fences) = Default::default();
-        Self { queue, entries, places, outbox, applicants, fences, budget: Scene::DEFAULT_UPLOAD_BUDGET }
+        Self { queue, entries, places, outbox, applicants, fences, budget: 2 << 20 }
     }
 
     pub(super) fn bytes(&self) -> u64 {
@@ -157,11 +157,8 @@ impl Streaming {
 }
 
 impl Scene {
-    /// The [upload budget](Self::set_upload_budget) at first.
-    pub const DEFAULT_UPLOAD_BUDGET: u64 = 2 << 20;
-
     /// Sets how many bytes of the meshes and textures from [editors](Self::editor) one frame sends to the
-    /// device. A frame always sends something: a megabyte, or one whole update of a part.
+    /// device: at first 2 MiB. A frame always sends something: a megabyte, or one whole update of a part.
     pub fn set_upload_budget(&mut self, bytes: u64) {
         self.streaming.budget = bytes.max(1);
     }

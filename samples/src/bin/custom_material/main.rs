@@ -38,7 +38,7 @@ fn build_meadow(app: &mut App) -> Result<(), Failure> {
     let shader = Shader::load(concat!(env!("CARGO_MANIFEST_DIR"), "/src/bin/custom_material/meadow.wesl"))?;
     let wind = Globals::<Wind>::new(device);
     let ground = CustomMaterialDescriptor { textures: &["soil", "turf", "rock"], ..Default::default() };
-    let ground = CustomMaterial::<Ground>::new(device, shader.clone(), &ground)?;
+    let ground = CustomMaterial::<Ground>::new(shader.clone(), &ground)?;
     let grass = CustomMaterialDescriptor {
         features: &["GRASS"],
         globals: Some(&wind),
@@ -46,7 +46,7 @@ fn build_meadow(app: &mut App) -> Result<(), Failure> {
         double_sided: true,
         ..Default::default()
     };
-    let grass = CustomMaterial::<Grass>::new(device, shader, &grass)?;
+    let grass = CustomMaterial::<Grass>::new(shader, &grass)?;
 
     let (scene, mut rng) = (&mut app.world.scene, fastrand::Rng::with_seed(1));
     let mut speckled = |color: Vec3| -> Result<TextureBinding, SceneError> {

@@ -59,8 +59,7 @@ fn plant_woods(scene: &mut Scene) -> Result<()> {
         displacement: Some(0.25),
         ..Default::default()
     };
-    let foliage =
-        CustomMaterial::new(scene.device(), Shader::new("foliage", include_str!("foliage.wesl")), &descriptor)?;
+    let foliage = CustomMaterial::new(Shader::new("foliage", include_str!("foliage.wesl")), &descriptor)?;
     let bark = StandardMaterial { base_color: Vec4::new(0.05, 0.035, 0.02, 1.0), roughness: 1.0, ..Default::default() };
     let (crown, leaves) = (scene.add_mesh(&crown)?, scene.add_material(foliage.with(&(), []))?);
     let (trunk, bark) = (scene.add_mesh(&lathe(&[(0.03, -0.1), (0.012, 0.7)], 6))?, scene.add_material(bark)?);

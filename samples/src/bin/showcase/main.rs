@@ -68,8 +68,7 @@ impl Showcase {
             Some(path) => Sky::new(load_panorama(&gpu.device, path)?),
             None => Sky::new(Atmosphere { haze: 1.5, clouds: 0.42, cloud_drift: Vec2::new(3.0, 1.0) }),
         }))?;
-        let stone =
-            CustomMaterial::new(&gpu.device, Shader::new("stone", include_str!("stone.wesl")), &Default::default())?;
+        let stone = CustomMaterial::new(Shader::new("stone", include_str!("stone.wesl")), &Default::default())?;
         rotunda::build(scene, &stone)?;
         terrace::build(scene, &stone)?;
         lake::build(scene)?;

@@ -60,7 +60,7 @@ fn brazier(scene: &mut Scene, foot: Vec3, iron: StandardMaterial) -> Result<()> 
 
     let descriptor =
         CustomMaterialDescriptor { shading: Shading::Unlit, coverage: Coverage::Blended, ..Default::default() };
-    let flame = CustomMaterial::new(scene.device(), Shader::new("flame", include_str!("flame.wesl")), &descriptor)?;
+    let flame = CustomMaterial::new(Shader::new("flame", include_str!("flame.wesl")), &descriptor)?;
     let rising = foot * at(0.0, 1.15, 0.0) * Affine3A::from_scale(Vec3::new(0.33, 0.53, 0.33));
     let flame = place(scene, &MeshData::sphere(1.0, 24), flame.with(&(), []), rising)?;
     scene.set_casting(flame, Casting::NoShadow)?;

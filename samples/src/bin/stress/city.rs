@@ -96,6 +96,11 @@ fn car((middle, start): (Vec2, f32), frame: u32) -> Affine3A {
 
 impl City {
     pub(crate) fn new(scene: &mut Scene, workload: Workload, savings: &Savings) -> Result<Self> {
+        let Workload { meshes, materials, textures, moving, transparent, churn, .. } = workload;
+        anyhow::ensure!(
+            (meshes, materials, textures, moving, transparent, churn) == (1, 1, 0, 0.0, 0.0, 0),
+            "the city has its own contents: leave out --preset, --meshes, --materials, --textures, --moving, --transparent and --churn"
+        );
         let (kit, lights) = (Kit::new(scene, savings)?, WorkloadScript::without_objects(scene, workload)?);
         let mut city = Self { workload, lights, cars: Vec::new(), routes: Vec::new() };
         (0..workload.objects).try_for_each(|index| city.insert(scene, &kit, index))?;

@@ -182,7 +182,9 @@ fn watched(window: Window, flags: Flags) -> Result<()> {
         let script = flags.script(&mut app.world)?;
         flags.savings.apply(&mut app.view);
         if flags.stream {
-            stream::Loader::start(app.world.scene.editor(), script.view(0, app.screen.clone()).camera, usize::MAX);
+            let camera = script.view(0, app.screen.clone()).camera;
+            let mut loader = stream::Loader::start(app.world.scene.editor(), camera, usize::MAX);
+            app.each_frame(move |_| Ok(loader.poll().map(drop)?));
         }
         Ok(app.add(watch::Watch::new(script))?)
     });

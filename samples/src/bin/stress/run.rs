@@ -9,30 +9,8 @@ use renderq::profiling::Reporter;
 use renderq::{Camera, FrameStats, Gpu, Picture, RenderingProcess, Scene, Target, View, World};
 use renderq_workloads::{Report, Stages, Timing};
 
-use crate::stream::Loader;
+use crate::stream::{Progress, Streaming};
 use crate::{Flags, Savings, Script};
-
-/// A little over 1 GB.
-const TILES: usize = 28;
-const FRAME_AT_60_HZ: Duration = Duration::from_micros(16_667);
-
-/// The figures of a run with `--stream`.
-#[derive(Default)]
-struct Streaming {
-    loader: Option<Loader>,
-    /// Once the idle frames are over.
-    idle: Option<Timing>,
-    bytes: usize,
-    memory_before: u64,
-    memory_peak: u64,
-    frame_began: Option<Instant>,
-}
-
-/// Without the tables, which keep the room that they have once needed.
-fn memory(scene: &Scene) -> u64 {
-    let report = scene.memory();
-    report.total() - report.tables
-}
 
 pub(crate) struct Run {
     world: World,
@@ -82,20 +60,12 @@ impl Run {
     /// The number of the next frame, if there is one.
     pub(crate) fn next_frame(&mut self) -> Result<Option<u32>> {
         if let Some(streaming) = &mut self.streaming {
-            // At full speed, most frames would find nothing to upload.
-            std::thread::sleep(
-                streaming.frame_began.map_or(Duration::ZERO, |at| FRAME_AT_60_HZ.saturating_sub(at.elapsed())),
-            );
-            streaming.frame_began = Some(Instant::now());
-            let memory = memory(&self.world.scene);
-            streaming.memory_peak = streaming.memory_peak.max(memory);
-            if self.frames == self.timed.end && streaming.idle.is_none() {
-                let idle: Vec<_> = self.times.drain(..).map(|(whole, _)| whole).collect();
-                (streaming.idle, streaming.memory_before) = (Some(Timing::new(Duration::ZERO, &idle)), memory);
-                streaming.loader = Some(Loader::start(self.world.scene.editor(), self.last_camera, TILES));
+            if self.frames == self.timed.end && !streaming.has_begun() {
+                let idle = Vec::from_iter(self.times.drain(..).map(|(whole, _)| whole));
+                streaming.begin(&mut self.world.scene, self.last_camera, &idle);
                 self.timed.end = u32::MAX;
-            } else if let Some(loader) = streaming.loader.take_if(|loader| loader.is_finished()) {
-                loader.join()?;
+            }
+            if streaming.pace(&self.world.scene)? == Progress::JustFinished {
                 // What was removed last is freed once the frames that drew it are done.
                 self.timed.end = self.frames + 4;
             }
@@ -118,7 +88,7 @@ impl Run {
         if self.timed.contains(&frame) {
             self.times.push((whole, [edit, times.commit, times.cull, times.sort, times.record, times.submit]));
         }
-        self.streaming.iter_mut().filter(|it| it.idle.is_some()).for_each(|it| it.bytes += asset_bytes);
+        self.streaming.iter_mut().for_each(|it| it.count_sent(asset_bytes));
         self.frames = frame + 1;
         self.reporter.report(&mut self.process);
         Ok(())
@@ -126,7 +96,7 @@ impl Run {
 
     /// Saves the screenshot, if one is wanted, and prints the report. `drawn` holds the last frame.
     pub(crate) fn finish(mut self, gpu: &Gpu, flags: &Flags, drawn: Option<Target>) -> Result<()> {
-        let (report, streamed) = (self.report(), self.streamed());
+        let (report, streamed) = (self.report(), self.streaming.as_ref().and_then(|it| it.figures(&self.world.scene)));
         if let Some(path) = &flags.run.screenshot {
             // A window's picture cannot be read back, so that is drawn again.
             let target =
@@ -147,18 +117,6 @@ impl Run {
             streamed.into_iter().flatten().for_each(|(name, figure)| println!("stream {name}: {figure:.3}"));
         }
         Ok(())
-    }
-
-    fn streamed(&self) -> Option<[(&'static str, f64); 5]> {
-        let &Streaming { idle, bytes, memory_before, memory_peak, .. } = self.streaming.as_ref()?;
-        let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-        Some([
-            ("idle_p99_ms", idle?.p99_ms),
-            ("sent_mb", mebibytes(bytes as u64)),
-            ("device_mb_before", mebibytes(memory_before)),
-            ("device_mb_peak", mebibytes(memory_peak)),
-            ("device_mb_after", mebibytes(memory(&self.world.scene))),
-        ])
     }
 
     fn report(&self) -> Report {

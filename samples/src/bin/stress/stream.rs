@@ -1,18 +1,22 @@
-//! A thread that streams large meshes and textures into a scene, and out again.
+//! A thread that streams large meshes and textures into a scene, and out again, and its figures.
 
 use std::collections::VecDeque;
 use std::thread::JoinHandle;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use renderq::glam::{Affine3A, Vec3};
 use renderq::*;
+use renderq_workloads::Timing;
 
 const TEXTURE_SIDE: u32 = 2048;
 const SEGMENTS: u32 = 360;
 const MESHES_PER_TILE: usize = 4;
 /// How many stay in the scene at once.
 const TILES_KEPT: usize = 4;
+/// A little over 1 GB.
+const TILES_TIMED: usize = 28;
+const FRAME_AT_60_HZ: Duration = Duration::from_micros(16_667);
 
 /// One texture, and a few objects with a mesh each.
 struct Tile {
@@ -41,12 +45,13 @@ impl Tile {
     }
 }
 
-pub(crate) struct Loader(JoinHandle<Result<()>>);
+#[derive(Default)]
+pub(crate) struct Loader(Option<JoinHandle<Result<()>>>);
 
 impl Loader {
     /// Streams so many tiles, of 36 MB each, to just in front of a camera.
     pub(crate) fn start(editor: SceneEditor, camera: Camera, tiles: usize) -> Self {
-        Self(std::thread::spawn(move || {
+        Self(Some(std::thread::spawn(move || {
             let checks = |at: u32| {
                 if (at / 128 + at / TEXTURE_SIDE / 128).is_multiple_of(2) { [250, 90, 20, 255] } else { [255; 4] }
             };
@@ -61,7 +66,7 @@ impl Loader {
                     &image,
                     camera.transform * Affine3A::from_translation(ahead),
                 )?);
-                // One tile is staged while the one before it is sent, so frames never run short.
+                // One tile is prepared while the one before it is sent, so frames never run short.
                 std::mem::replace(&mut behind, editor.fence()?).wait(Duration::MAX);
                 kept.drain(..kept.len().saturating_sub(TILES_KEPT)).try_for_each(|tile| tile.remove(&editor))?;
             }
@@ -69,14 +74,69 @@ impl Loader {
             kept.into_iter().try_for_each(|tile| tile.remove(&editor))?;
             editor.fence()?.wait(Duration::MAX);
             Ok(())
-        }))
+        })))
     }
 
-    pub(crate) fn is_finished(&self) -> bool {
-        self.0.is_finished()
+    /// Whether the thread has ended since the last call, or why it failed.
+    pub(crate) fn poll(&mut self) -> Result<Progress> {
+        let Some(thread) = self.0.take_if(|thread| thread.is_finished()) else { return Ok(Progress::NoNews) };
+        thread.join().map_err(|_| anyhow!("the loader panicked"))?.map(|()| Progress::JustFinished)
+    }
+}
+
+#[derive(PartialEq)]
+pub(crate) enum Progress {
+    NoNews,
+    JustFinished,
+}
+
+/// The figures of a timed run with `--stream`.
+#[derive(Default)]
+pub(crate) struct Streaming {
+    loader: Loader,
+    /// Once the idle frames are over.
+    idle: Option<Timing>,
+    bytes: usize,
+    memory_before: u64,
+    memory_peak: u64,
+    frame_began: Option<Instant>,
+}
+
+/// Without the tables, which keep the room that they have once needed.
+fn memory(scene: &Scene) -> u64 {
+    let report = scene.memory();
+    report.total() - report.tables
+}
+
+impl Streaming {
+    pub(crate) fn has_begun(&self) -> bool {
+        self.idle.is_some()
     }
 
-    pub(crate) fn join(self) -> Result<()> {
-        self.0.join().map_err(|_| anyhow!("the loader panicked"))?
+    pub(crate) fn begin(&mut self, scene: &mut Scene, camera: Camera, idle_frames: &[Duration]) {
+        (self.idle, self.memory_before) = (Some(Timing::new(Duration::ZERO, idle_frames)), memory(scene));
+        (self.loader, self.bytes) = (Loader::start(scene.editor(), camera, TILES_TIMED), 0);
+    }
+
+    /// Waits until the next frame is due. At full speed, most frames would find nothing to upload.
+    pub(crate) fn pace(&mut self, scene: &Scene) -> Result<Progress> {
+        std::thread::sleep(self.frame_began.map_or(Duration::ZERO, |at| FRAME_AT_60_HZ.saturating_sub(at.elapsed())));
+        (self.frame_began, self.memory_peak) = (Some(Instant::now()), self.memory_peak.max(memory(scene)));
+        self.loader.poll()
+    }
+
+    pub(crate) fn count_sent(&mut self, bytes: usize) {
+        self.bytes += bytes;
+    }
+
+    pub(crate) fn figures(&self, scene: &Scene) -> Option<[(&'static str, f64); 5]> {
+        let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+        Some([
+            ("idle_p99_ms", self.idle?.p99_ms),
+            ("sent_mb", mebibytes(self.bytes as u64)),
+            ("device_mb_before", mebibytes(self.memory_before)),
+            ("device_mb_peak", mebibytes(self.memory_peak)),
+            ("device_mb_after", mebibytes(memory(scene))),
+        ])
     }
 }

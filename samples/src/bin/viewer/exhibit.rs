@@ -78,13 +78,13 @@ fn framing(bounds: Aabb, aspect: f32) -> Camera {
 
     let rotation = Quat::from_euler(EulerRot::YXZ, 0.3, -0.25, 0.0);
     let slopes = Vec2::new(aspect, 1.0) * (VERTICAL_FOV / 2.0).tan() / MARGIN;
-    let distance_for = |corner: u8| {
-        let signs = Vec3::from([1, 2, 4].map(|axis| if corner & axis == 0 { -1.0 } else { 1.0 }));
-        let corner = rotation.inverse() * (signs * bounds.half_size);
+    let distance_for = |corner: Vec3| {
+        let corner = rotation.inverse() * corner;
         corner.z + (corner.truncate().abs() / slopes).max_element()
     };
     let radius = bounds.half_size.length();
-    let distance = (0..8).map(distance_for).fold(1.1 * radius, f32::max);
+    let distance =
+        Aabb { center: Vec3::ZERO, ..bounds }.corners().into_iter().map(distance_for).fold(1.1 * radius, f32::max);
     Camera {
         transform: Affine3A::from_rotation_translation(rotation, bounds.center + rotation * Vec3::Z * distance),
         projection: Projection::Perspective { vertical_fov: VERTICAL_FOV, near: radius / 200.0, far: f32::INFINITY },

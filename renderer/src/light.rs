@@ -1,14 +1,10 @@
 //! Point and spot lights, as glTF's `KHR_lights_punctual` defines them.
 
-mod clusters;
-
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::Vec3;
 
-pub use clusters::LightsPass;
-
-use crate::error::check_range;
+use crate::range::check_range;
 use crate::{Layers, SceneError};
 
 /// A light that shines from one point.

@@ -5,8 +5,10 @@
 
 use rayon::prelude::*;
 
-use super::{CountingSort, Draw, DrawKeys, RadixSort};
+use super::DrawKeys;
 use crate::queue::{Pairs, StepPairs};
+use crate::renderable::Draw;
+use crate::sort::{CountingSort, RadixSort};
 
 /// The pairs that are worth a range of their own.
 const PAIRS_PER_RANGE: usize = 12_288;

@@ -2,8 +2,7 @@
 
 use glam::{Affine3A, Vec3, Vec3A};
 
-use crate::handle::grown_to;
-use crate::mesh::NO_BOUNDS;
+use crate::arena::grown_to;
 use crate::{Aabb, MeshData};
 
 /// What a mesh needs of a pose, and where its parts are.
@@ -35,8 +34,10 @@ impl Rig {
             }
         }
         let boxed = |corners: Option<(Vec3, Vec3)>| corners.map(|(min, max)| Aabb::from_min_max(min, max));
-        let offsets =
-            mesh.morph_targets.iter().map(|target| Aabb::around(target.positions.iter().copied()).unwrap_or(NO_BOUNDS));
+        let offsets = mesh
+            .morph_targets
+            .iter()
+            .map(|target| Aabb::around(target.positions.iter().copied()).unwrap_or(Aabb::ZERO));
         Some(Self { parts: parts.into_iter().map(boxed).collect(), rest: boxed(rest), offsets: offsets.collect() })
     }
 
@@ -51,7 +52,7 @@ impl Rig {
             (0..).zip(parts).for_each(|(joint, &part)| include(grown_to(&mut all.parts, joint, || None), part));
             for (target, &more) in (0..).zip(offsets) {
                 // Some may lack the target, and so not move.
-                let own = grown_to(&mut all.offsets, target, || NO_BOUNDS);
+                let own = grown_to(&mut all.offsets, target, || Aabb::ZERO);
                 *own = own.union(more);
             }
         }
@@ -77,7 +78,7 @@ impl Rig {
             (min, max) = (min.min(center - half_size), max.max(center + half_size));
         }
         // An object's transform may still multiply it by as much.
-        let [min, max] = [min, max].map(|corner| Vec3::from(corner.max(Vec3A::splat(-1e15)).min(Vec3A::splat(1e15))));
-        if min.cmple(max).all() { Aabb::from_min_max(min, max) } else { NO_BOUNDS }
+        let [min, max] = [min, max].map(crate::range::clamped);
+        if min.cmple(max).all() { Aabb::from_min_max(min, max) } else { Aabb::ZERO }
     }
 }

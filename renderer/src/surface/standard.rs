@@ -4,9 +4,8 @@ use std::sync::OnceLock;
 
 use glam::{Vec3, Vec4};
 
-use crate::refraction::absorption;
+use super::{Needs, SurfaceEffect, own_module};
 use crate::shader::Bindings;
-use crate::surface::{Needs, SurfaceEffect, own_module};
 use crate::{
     Coverage, Material, MetaEffect, Parameters, Refraction, Refracts, Shader, ShaderStruct, Shading, TextureBinding,
     shader_struct,
@@ -109,7 +108,7 @@ shader_struct! {
     }
 }
 
-/// By texture slot: each map's name in `surface.wesl`, and its flag.
+/// By texture slot: each map's name in `standard.wesl`, and its flag.
 const MAPS: [(&str, &str); 7] = [
     ("base_color_map", "BASE_COLOR_MAP"),
     ("metallic_roughness_map", "METALLIC_ROUGHNESS_MAP"),
@@ -142,10 +141,7 @@ impl From<StandardMaterial> for Material {
         let emissive = if lit { standard.emissive } else { Vec3::ZERO };
         let (absorption, refraction) =
             standard.refraction.as_ref().map_or((Vec3::ZERO, Vec4::Y * Refraction::default().index), |it| {
-                (
-                    absorption(it.tint, it.tint_distance),
-                    Vec4::new(it.transmission, it.index, it.thickness, it.is_round.into()),
-                )
+                (it.absorption(), Vec4::new(it.transmission, it.index, it.thickness, it.is_round.into()))
             });
         let factors = Factors {
             base_color,
@@ -196,7 +192,11 @@ fn shared_effects(
             coverage,
             refracts: if is_glass { Refracts::AsGlass } else { Refracts::Never },
             double_sided,
-            ..SurfaceEffect::new(Shader::new("standard material", include_str!("surface.wesl")), own, needs(&maps, lit))
+            ..SurfaceEffect::new(
+                Shader::new("standard material", include_str!("standard.wesl")),
+                own,
+                needs(&maps, lit),
+            )
         })
     };
     let index = [lit, double_sided, is_glass, is_mapped]

@@ -4,13 +4,10 @@ use std::ops::Range;
 
 use super::exact::ExactSort;
 use super::grouping::{Classes, Group, Grouping};
-use super::{RadixSort, SortItem, SortOrder, float_key};
 use crate::queue::StepPairs;
+use crate::renderable::{Draw, StateId};
+use crate::sort::{RadixSort, SortItem, SortOrder, float_key};
 use crate::{Scene, Shape};
-
-/// A pipeline with its bindings and its renderable: all that is set between two draws.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct StateId(pub(crate) u32);
 
 /// What objects must have in common to share a draw.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -42,32 +39,6 @@ impl DrawKeys<'_> {
         let DrawKey { state, shape } = self.keys[key as usize];
         let (first_instance, instance_count) = (instances.start, instances.end - instances.start);
         (key != Self::DECLINED).then_some(Draw { state, shape, first_instance, instance_count })
-    }
-}
-
-/// One instanced draw.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Draw {
-    pub(crate) state: StateId,
-    pub(crate) shape: Shape,
-    pub(crate) first_instance: u32,
-    pub(crate) instance_count: u32,
-}
-
-const _: () = assert!(size_of::<Draw>() == 16);
-
-impl Draw {
-    pub(crate) fn instances(&self) -> Range<u32> {
-        self.first_instance..self.first_instance + self.instance_count
-    }
-
-    /// Takes in `next`, if that carries on from it.
-    #[inline]
-    pub(super) fn absorb(&mut self, next: &Self) -> bool {
-        let carries_on =
-            (self.state, self.shape, self.instances().end) == (next.state, next.shape, next.first_instance);
-        self.instance_count += if carries_on { next.instance_count } else { 0 };
-        carries_on
     }
 }
 
@@ -139,7 +110,7 @@ impl DrawList {
             }
             (_, Method::ByBatch) => {
                 grouping.fill(pairs, Classes { of_batch: None, count: keys.of_batch.len() }, true, instances);
-                draw_order.list(&grouping.groups, |batch| keys.of_batch[batch as usize], order, keys, draws);
+                draw_order.list_batches(grouping, order, keys, draws);
             }
             _ => {
                 let classes = Classes { of_batch: Some(keys.of_batch), count: keys.keys.len() };
@@ -154,7 +125,7 @@ impl DrawList {
 
     /// Draws the instances of a list that has been sorted [by batch](Method::ByBatch).
     pub(crate) fn share(&mut self, sorted: &Self, order: &SortOrder, keys: DrawKeys<'_>) {
-        self.order.list(&sorted.grouping.groups, |batch| keys.of_batch[batch as usize], order, keys, &mut self.draws);
+        self.order.list_batches(&sorted.grouping, order, keys, &mut self.draws);
     }
 }
 
@@ -166,6 +137,10 @@ struct DrawOrder {
 }
 
 impl DrawOrder {
+    fn list_batches(&mut self, by_batch: &Grouping, order: &SortOrder, keys: DrawKeys<'_>, draws: &mut Vec<Draw>) {
+        self.list(&by_batch.groups, |batch| keys.of_batch[batch as usize], order, keys, draws);
+    }
+
     /// By state, and from front to back by band before that.
     fn list(
         &mut self,

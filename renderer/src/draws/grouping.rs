@@ -10,9 +10,9 @@ use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 use zerocopy::{FromBytes, IntoBytes};
 
-use super::RadixSort;
 use super::bands::Bands;
 use crate::queue::{Pairs, StepPairs};
+use crate::sort::RadixSort;
 
 /// The pairs that are worth a task of their own.
 const PAIRS_PER_TASK: usize = 16_384;

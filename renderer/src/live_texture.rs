@@ -46,7 +46,7 @@ fn views_into(texture: &wgpu::Texture, view: impl FnOnce(Target) -> View) -> Vec
 impl LiveTexture {
     /// A texture that shows `scene` through `camera`.
     pub fn new(scene: &mut Scene, size: UVec2, camera: Camera) -> Result<Self, SceneError> {
-        super::check_size(scene.device(), size)?;
+        texture::check_size(scene.device(), size)?;
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         let mut descriptor = gpu::texture_descriptor("live texture", size, TextureFormat::Rgba16Float, usage);
         descriptor.mip_level_count = size.max_element().ilog2() + 1;

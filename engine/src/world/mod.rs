@@ -1,28 +1,12 @@
 //! A scene, with all that moves it from frame to frame.
 
+#[cfg(feature = "gltf")]
+mod models;
+
 use indexmap::IndexMap;
 
 use crate::glam::Vec4;
-use crate::{Culprit, Hierarchy, NodeHandle, ObjectHandle, Panic, Particles, Scene, SceneError};
-
-/// Why a [`World`] or a [`Hierarchy`] refused an edit.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "the messages explain the fields")]
-pub enum WorldError {
-    #[error("the node was removed")]
-    StaleNode,
-    #[error("a node cannot hang from itself, or from one below it")]
-    Cycle,
-    #[error("the node is not the root of a spawned model")]
-    NoInstance,
-    #[error("the model has {count} {what}(s), and so no number {index}")]
-    NoSuchNumber { what: &'static str, index: usize, count: usize },
-    #[error("the model has no {what} named {name:?}")]
-    NoSuchName { what: &'static str, name: String },
-    #[error(transparent)]
-    Scene(#[from] SceneError),
-}
+use crate::{Culprit, Hierarchy, NodeHandle, ObjectHandle, Panic, Particles, Scene, SceneError, WorldError};
 
 /// What a [hook](World::set_hook) can change of its object.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,7 +43,7 @@ pub struct World {
     /// Its emitters.
     pub particles: Particles,
     #[cfg(feature = "gltf")]
-    pub(crate) instances: crate::model::Instances,
+    instances: crate::model::Instances,
     hooks: IndexMap<ObjectHandle, Hook>,
     seconds: f64,
 }

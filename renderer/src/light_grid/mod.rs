@@ -11,14 +11,19 @@
 
 use glam::{Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 
-use crate::shadows::ViewShadows;
-use crate::{Cone, Light, Node, Output, PassPlan, PerView, RenderingPass, Resources, Supply};
+use crate::{Cone, Light, LightHandle, Node, Output, PassPlan, PerView, RenderingPass, Resources, Supply};
 
 /// As in `lights.wesl`.
 const COLUMNS: usize = 64;
 const SLICES: usize = 128;
 const BANDS: usize = 2 * COLUMNS + SLICES;
 const LIGHTS_PER_WORD: usize = u32::BITS as usize;
+
+/// What a pass that draws shadows leaves for [`LightsPass`] in a view's [`Memory`](crate::Memory), in each frame: the
+/// lights that have maps, in the order of [`Sight::lights`](crate::Sight::lights), each with the number that
+/// `renderq::shadows::light_visibility` finds them by.
+#[derive(Default)]
+pub struct ShadowedLights(pub Vec<(LightHandle, u32)>);
 
 /// Finds the lights of each cell of a view. It supplies the buffers that `renderq::lights` reads.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,7 +46,7 @@ impl RenderingPass for LightsPass {
     fn supply(&self, Supply { sight, own, outputs, .. }: &mut Supply<'_>) {
         let [rows, cells] = outputs else { return };
         let (eye, grid) = (sight.eye(), Grid::new(sight.clip_from_relative(), sight.depth_axis()));
-        let mut shadowed = own.of_this_frame::<ViewShadows>().map_or(&[][..], ViewShadows::lights).iter().peekable();
+        let mut shadowed = own.of_this_frame::<ShadowedLights>().map_or(&[][..], |it| &it.0).iter().peekable();
         let mut lights = sight.lights();
         let words = lights.len().div_ceil(LIGHTS_PER_WORD);
         let summaries = words.div_ceil(LIGHTS_PER_WORD);
@@ -52,7 +57,7 @@ impl RenderingPass for LightsPass {
             // A light flips its bit at its first band and after its last, and a running XOR fills in.
             let mut bands = [0u32; BANDS + 1];
             for (bit, (handle, light)) in lights.by_ref().take(LIGHTS_PER_WORD).enumerate() {
-                let maps = shadowed.next_if(|maps| maps.light == handle).map_or(-1.0, |maps| maps.code());
+                let maps = shadowed.next_if(|(light, _)| *light == handle).map_or(-1.0, |&(_, maps)| maps as f32);
                 rows.push(&row(light, eye, maps));
                 let (center, radius) = light.bounding_sphere();
                 grid.edges(center - eye, radius).into_iter().for_each(|edge| bands[edge] ^= 1 << bit);

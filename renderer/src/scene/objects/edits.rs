@@ -1,167 +1,14 @@
-//! Objects, and edits of one at a time.
-
-use std::sync::atomic::{AtomicU32, Ordering};
+//! Edits of one object at a time.
 
 use glam::{Affine3A, Vec4};
 use renderq_culling::ItemId;
 
-use super::Scene;
-use super::origin::Unrounded;
-use super::rows::{MaterialChoice, Outline, TransformRow, mirrors};
-use super::users::UserIndex;
+use super::{Casting, Object, Record};
+use crate::arena::grown_to;
 use crate::batch::{Look, Tag};
-use crate::error::check_range;
-use crate::gpu::{Column, PreviousRows};
-use crate::handle::{SceneId, Slots, grown_to, kind};
-use crate::{GeometryHandle, Layers, MaterialHandle, ObjectHandle, PoseHandle, SceneError};
-
-/// A geometry placed in the scene with a material.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Object {
-    /// What it shows.
-    pub geometry: GeometryHandle,
-    /// What it is drawn with.
-    pub material: MaterialHandle,
-    /// From its own space to world space. It may scale, shear and mirror.
-    pub transform: Affine3A,
-    /// What bends it, if its mesh has a skin or morph targets. Without one, that is at rest.
-    pub pose: Option<PoseHandle>,
-    /// Multiplied into the base colour and opacity. It never splits a draw.
-    pub tint: Vec4,
-    /// What `object_parameters` returns in shaders. They never split a draw.
-    pub parameters: Vec4,
-    /// The layers that it is on.
-    pub layers: Layers,
-    /// Whether any view may see it.
-    pub visible: bool,
-    /// Whether it casts a shadow, or is nothing else.
-    pub casting: Casting,
-    /// Whether shadows fall on it.
-    pub receives_shadows: bool,
-    /// A value of the game's, such as an entity.
-    pub user_data: u64,
-}
-
-/// Who sees an object: cameras, the lights that cast shadows, or both.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Casting {
-    /// It is seen, and casts a shadow.
-    #[default]
-    Normal,
-    /// It is seen, and casts none.
-    NoShadow,
-    /// Only its shadow is seen.
-    ShadowOnly,
-}
-
-impl Object {
-    /// A visible, untinted object on the default layer, which casts and receives shadows.
-    pub fn new(geometry: GeometryHandle, material: MaterialHandle, transform: Affine3A) -> Self {
-        Self {
-            geometry,
-            material,
-            transform,
-            pose: None,
-            tint: Vec4::ONE,
-            parameters: Vec4::ZERO,
-            layers: Layers::DEFAULT,
-            visible: true,
-            casting: Casting::Normal,
-            receives_shadows: true,
-            user_data: 0,
-        }
-    }
-}
-
-/// What is read only when an object is edited.
-#[derive(Clone, Copy)]
-pub(super) struct Record {
-    pub(super) tag: Tag,
-    layers: Layers,
-    visible: bool,
-    /// Until its data and pipelines are ready.
-    pub(super) is_held_back: bool,
-    pub(super) casting: Casting,
-    among_geometry_users: UserIndex,
-    among_material_users: UserIndex,
-    /// Counts up with each insertion, and breaks ties of depth.
-    serial: u64,
-}
-
-const _: () = assert!(size_of::<Record>() == 32);
-
-impl Record {
-    pub(super) fn graph_tag(&self) -> u32 {
-        self.tag.with(self.casting)
-    }
-
-    pub(super) fn seen_on(&self) -> Layers {
-        if self.visible && !self.is_held_back { self.layers } else { Layers::NONE }
-    }
-}
-
-/// Columns, indexed by an object's slot.
-pub(crate) struct Objects {
-    pub(crate) slots: Slots<kind::Object>,
-    pub(super) transforms: Column<TransformRow>,
-    pub(super) previous_transforms: PreviousRows,
-    pub(super) materials: Column<MaterialChoice>,
-    /// Tints and parameters. They share a binding, since vertex shaders have few.
-    pub(super) values: Column<[Vec4; 2]>,
-    pub(super) outlines: Vec<Outline>,
-    pub(super) records: Vec<Record>,
-    /// As far as the last that is not 0.
-    user_data: Vec<u64>,
-    /// The bits of the radius of each object that has levels of detail, as far as the last of those.
-    pub(crate) radii: Vec<AtomicU32>,
-    /// Empty until the origin is shifted.
-    pub(super) unrounded: Vec<Unrounded>,
-    insertions: u64,
-}
-
-impl Objects {
-    pub(super) fn new(scene: SceneId, device: &wgpu::Device) -> Self {
-        Self {
-            slots: Slots::new(scene, Column::<TransformRow>::capacity(device).min(ItemId::MAX.0)),
-            transforms: Column::new(device, "object transforms", bytemuck::Zeroable::zeroed()),
-            previous_transforms: PreviousRows::new(device, size_of::<TransformRow>()),
-            materials: Column::new(device, "object materials", MaterialChoice::default()),
-            values: Column::new(device, "object values", [Vec4::ONE, Vec4::ZERO]),
-            outlines: Vec::new(),
-            records: Vec::new(),
-            user_data: Vec::new(),
-            radii: Vec::new(),
-            unrounded: Vec::new(),
-            insertions: 0,
-        }
-    }
-
-    #[inline]
-    pub(super) fn material(&self, slot: u32) -> u32 {
-        self.materials.get(slot).material()
-    }
-
-    /// Of an object that has levels of detail.
-    #[inline]
-    pub(crate) fn radius(&self, slot: u32) -> f32 {
-        f32::from_bits(self.radii[slot as usize].load(Ordering::Relaxed))
-    }
-
-    /// No object that has levels of detail is in a later slot.
-    pub(crate) fn slots_with_levels(&self) -> usize {
-        self.radii.len()
-    }
-
-    /// It is less for objects that were inserted earlier.
-    pub(crate) fn serial(&self, slot: u32) -> u64 {
-        self.records[slot as usize].serial
-    }
-
-    #[inline]
-    pub(crate) fn user_data(&self, slot: u32) -> u64 {
-        self.user_data.get(slot as usize).copied().unwrap_or(0)
-    }
-}
+use crate::range::check_range;
+use crate::scene::rows::{MaterialChoice, Outline, TransformRow, mirrors};
+use crate::{GeometryHandle, Layers, MaterialHandle, ObjectHandle, Scene, SceneError};
 
 impl Scene {
     /// Adds an object.
@@ -285,7 +132,7 @@ impl Scene {
     }
 
     /// Inserts `object` behind a reserved handle, or gives the handle up. One that lacks data is held back in any case.
-    pub(super) fn insert_reserved(
+    pub(in crate::scene) fn insert_reserved(
         &mut self,
         handle: ObjectHandle,
         object: &Object,
@@ -340,7 +187,7 @@ impl Scene {
         self.objects.slots.check(object).map(|slot| self.edit_record(slot, edit))
     }
 
-    pub(super) fn edit_record(&mut self, slot: u32, edit: impl FnOnce(&mut Record)) {
+    pub(in crate::scene) fn edit_record(&mut self, slot: u32, edit: impl FnOnce(&mut Record)) {
         let record = &mut self.objects.records[slot as usize];
         let before = *record;
         edit(record);
@@ -377,7 +224,7 @@ impl Scene {
     }
 
     /// Puts an object in the batches that its outline and material now call for.
-    pub(super) fn rebatch(&mut self, slot: u32) {
+    pub(in crate::scene) fn rebatch(&mut self, slot: u32) {
         let tag = self.acquire_batches(self.objects.outlines[slot as usize], self.objects.material(slot));
         self.batches.release(std::mem::replace(&mut self.objects.records[slot as usize].tag, tag));
         // One that is not yet in the graph enters it as its record then says.
