@@ -24,6 +24,7 @@ mod lights;
 mod lines;
 mod materials;
 mod misuse;
+mod model;
 mod occlusion;
 mod origin;
 mod particles;
