@@ -1,24 +1,13 @@
 //! Reads textures from KTX2 files.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ktx2::{Format, SupercompressionScheme};
 use wgpu::{AstcBlock, AstcChannel, TextureFormat};
 
-use crate::{ColorSpace, TextureData, TextureError};
-
-const LONGEST_SIDE: u32 = 16_384;
-
-/// Why a KTX2 file was not loaded.
-#[derive(Debug, thiserror::Error)]
-#[error("cannot load {}: {cause}", path.display())]
-pub struct Ktx2Error {
-    /// The file.
-    pub path: PathBuf,
-    /// What is wrong with it.
-    pub cause: Ktx2Fault,
-}
+use crate::load::{self, LONGEST_SIDE};
+use crate::{ColorSpace, LoadError, TextureData, TextureError};
 
 /// What is wrong with a KTX2 file.
 #[derive(Debug, thiserror::Error)]
@@ -36,9 +25,9 @@ pub enum Ktx2Fault {
 }
 
 /// Reads a file with [`decode_ktx2`].
-pub fn load_ktx2(path: impl AsRef<Path>) -> Result<TextureData, Ktx2Error> {
-    let load = || decode_ktx2(&std::fs::read(&path)?);
-    load().map_err(|cause| Ktx2Error { path: path.as_ref().into(), cause })
+pub fn load_ktx2(path: impl AsRef<Path>) -> Result<TextureData, LoadError<Ktx2Fault>> {
+    let load = || decode_ktx2(&load::open(path.as_ref()).and_then(load::read_all)?);
+    load().map_err(|cause| LoadError { path: path.as_ref().into(), cause })
 }
 
 /// Decodes one 2D image with its own mipmaps, plain or packed with Zstandard, of up to 16,384 pixels on a side.

@@ -33,6 +33,8 @@ mod hierarchy;
 mod inspector;
 #[cfg(feature = "ktx2")]
 mod ktx;
+#[cfg(any(feature = "gltf", feature = "hdr", feature = "ktx2"))]
+mod load;
 #[cfg(feature = "gltf")]
 mod model;
 #[cfg(feature = "hdr")]
@@ -53,9 +55,11 @@ pub use error::WorldError;
 pub use gpu::{Gpu, GpuError};
 pub use hierarchy::{Hierarchy, NodeHandle};
 #[cfg(feature = "ktx2")]
-pub use ktx::{Ktx2Error, Ktx2Fault, decode_ktx2, load_ktx2};
+pub use ktx::{Ktx2Fault, decode_ktx2, load_ktx2};
+#[cfg(any(feature = "gltf", feature = "hdr", feature = "ktx2"))]
+pub use load::LoadError;
 #[cfg(feature = "hdr")]
-pub use panorama::{PanoramaError, load_panorama};
+pub use panorama::load_panorama;
 pub use picker::{PickError, Picker};
 pub use picture::{Picture, PictureError};
 pub use renderq_renderer::*;
@@ -69,7 +73,7 @@ pub use {
 };
 #[cfg(feature = "gltf")]
 pub use {
-    gltf::{AssetRoot, GltfError, GltfFault},
+    gltf::{AssetRoot, GltfFault},
     model::{Clip, Model, ModelData, ModelInstance, Playback},
 };
 
@@ -79,7 +83,10 @@ pub use {
 #[doc = include_str!("../../docs/assets.md")]
 #[doc = include_str!("../../docs/embedding.md")]
 #[doc = include_str!("../../docs/engine.md")]
+#[doc = include_str!("../../docs/extending.md")]
+#[doc = include_str!("../../docs/getting-started.md")]
 #[doc = include_str!("../../docs/lighting.md")]
+#[doc = include_str!("../../docs/limits.md")]
 #[doc = include_str!("../../docs/recipes.md")]
 #[doc = include_str!("../../docs/views.md")]
 #[doc = include_str!("../../docs/worlds.md")]

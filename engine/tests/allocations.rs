@@ -254,14 +254,39 @@ fn the_memory_that_staged_many_small_meshes_is_given_back() {
     assert!(meshes.used > 32 << 20 && grown < meshes.reserved + backups + (8 << 20), "{grown} bytes for {meshes:?}");
 }
 
+/// A real one, since noop counts no resources. The validation layers would take most of the time.
+fn unvalidated_device() -> (wgpu::Device, wgpu::Queue) {
+    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor });
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    pollster::block_on(adapter.request_device(&device_descriptor(&adapter))).unwrap()
+}
+
+/// What must stay flat, each with how much it may wander.
+fn gauges(device: &wgpu::Device) -> [(&'static str, isize, isize); 10] {
+    let hal = device.get_internal_counters().hal;
+    [
+        ("heap bytes", LIVE_BYTES.load(Ordering::Relaxed), 1 << 20),
+        ("heap blocks", LIVE_BLOCKS.load(Ordering::Relaxed), 500),
+        ("device bytes", hal.buffer_memory.read() + hal.texture_memory.read(), 1 << 20),
+        ("buffers", hal.buffers.read(), 4),
+        ("textures", hal.textures.read(), 4),
+        ("texture views", hal.texture_views.read(), 4),
+        ("samplers", hal.samplers.read(), 0),
+        ("bind groups", hal.bind_groups.read(), 4),
+        ("pipelines", hal.render_pipelines.read() + hal.compute_pipelines.read(), 0),
+        ("command encoders", hal.command_encoders.read(), 4),
+    ]
+}
+
 /// `RENDERQ_SOAK` is the number of frames, for a longer one.
 #[test]
 fn a_soak_with_churn_streaming_toggles_and_resizes_stays_flat() {
     // All that is not random repeats after so many frames.
     const CYCLE: usize = 1024;
     let cycles = std::env::var("RENDERQ_SOAK").map_or(6, |frames| frames.parse::<usize>().unwrap().div_ceil(CYCLE));
-    let (_turn, gpu, mut rng) = (TURN.lock(), Gpu::noop().unwrap(), fastrand::Rng::with_seed(1));
-    let (mut scene, mut process) = (Scene::new(&gpu.device, &gpu.queue), RenderingProcess::forward(&gpu.device));
+    let (_turn, (device, queue), mut rng) = (TURN.lock(), unvalidated_device(), fastrand::Rng::with_seed(1));
+    let (mut scene, mut process) = (Scene::new(&device, &queue), RenderingProcess::forward(&device));
     let (editor, cube) = (scene.editor(), scene.add_mesh(&MeshData::cuboid(Vec3::ONE)).unwrap());
     let lights = add_lights_and_reflections(&mut scene, cube);
     let (mut tiles, mut target) = (VecDeque::new(), None);
@@ -289,18 +314,24 @@ fn a_soak_with_churn_streaming_toggles_and_resizes_stays_flat() {
         let effect = ["bloom", "msaa", "motion blur", "ambient occlusion"][number / 16 % 4];
         process.recipe.set_enabled(effect, number / 64 % 2 == 1)?;
         if number.is_multiple_of(32) {
-            target = Some(Target::offscreen(&gpu.device, 100 + (number % CYCLE) as u32, 90)?);
+            target = Some(Target::offscreen(&device, 100 + (number % CYCLE) as u32, 90)?);
         }
         let view = View::new(Camera::looking_at(Vec3::Y * 20.0, Vec3::Z * -50.0), target.clone().unwrap());
-        assert_eq!(process.render(&mut scene, &[view])?.commit.refused, []);
-        Ok::<_, Box<dyn std::error::Error>>([&LIVE_BYTES, &LIVE_BLOCKS].map(|it| it.load(Ordering::Relaxed)))
+        // All is recorded, but only the uploads run: a software driver would take hours over the pixels.
+        queue.submit(Vec::from_iter(process.record(&mut scene, &[view])?).into_iter().take(1));
+        device.poll(wgpu::PollType::wait_indefinitely())?;
+        assert_eq!(process.stats().commit.refused, []);
+        Ok::<_, Box<dyn std::error::Error>>(gauges(&device).map(|(_, reading, _)| reading))
     };
     let mut peak_of = |cycle: usize| {
         let all = (cycle * CYCLE..(cycle + 1) * CYCLE).map(|number| frame(number).unwrap());
-        all.fold([0; 2], |peak, now| [peak[0].max(now[0]), peak[1].max(now[1])])
+        all.reduce(|peak, now| std::array::from_fn(|gauge| peak[gauge].max(now[gauge]))).unwrap()
     };
     let peaks = Vec::from_iter((0..cycles).map(&mut peak_of));
-    let (settled, last) = (peaks[2], peaks[cycles - 1]);
-    println!("bytes and blocks at the peak of each cycle: {peaks:?}");
-    assert!(last[0] < settled[0] + (1 << 20) && last[1] < settled[1] + 500, "{peaks:?}");
+    assert!(scene.is_resident(tiles[0].0[0]), "the uploads did not arrive");
+    for (gauge, (name, _, slack)) in gauges(&device).into_iter().enumerate() {
+        let peaks = Vec::from_iter(peaks.iter().map(|peak| peak[gauge]));
+        println!("{name} at the peak of each cycle: {peaks:?}");
+        assert!((1..=peaks[2] + slack).contains(&peaks[cycles - 1]), "{name} grew, or is not counted");
+    }
 }

@@ -60,6 +60,7 @@ pub mod sort;
 mod standard;
 mod step;
 mod surface;
+mod text_file;
 mod texture;
 mod view;
 
@@ -92,7 +93,7 @@ pub use pass::{
 pub use rect::Rect;
 
 pub use process::{
-    CameraCut, DrawnObject, FrameStats, GpuPass, MissingPipelines, NotDrawn, PassStats, ProcessSettings,
+    CameraCut, DrawnObject, FrameStats, GpuPass, LinkedShader, MissingPipelines, NotDrawn, PassStats, ProcessSettings,
     RenderingProcess, Skipped, StageTimes,
 };
 pub use queue::RenderQueue;

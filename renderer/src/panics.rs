@@ -50,7 +50,7 @@ impl Panic {
     }
 }
 
-fn message(payload: &(dyn Any + Send)) -> &str {
+pub(crate) fn message(payload: &(dyn Any + Send)) -> &str {
     payload.downcast_ref().copied().or(payload.downcast_ref().map(String::as_str)).unwrap_or_default()
 }
 

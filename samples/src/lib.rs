@@ -50,8 +50,11 @@ pub fn run_in(window: Window, app: AppBuilder) -> Result<()> {
     Ok(app.run()?)
 }
 
-/// Saves the last frame of a headless app, and says where.
+/// Saves the last frame of a headless app, and says where. If `RENDERQ_SHADERS` names a file, its shaders go there.
 pub fn save_screen(app: &App, path: &Path) -> Result<()> {
+    if let Some(dump) = std::env::var_os("RENDERQ_SHADERS") {
+        std::fs::write(dump, serde_json::to_vec(&Vec::from_iter(app.plugin::<Renderer>()?.process.linked_shaders()))?)?;
+    }
     Picture::read(&app.gpu.device, &app.screen)?.save(path)?;
     println!("Wrote {}", std::path::absolute(path)?.display());
     Ok(())

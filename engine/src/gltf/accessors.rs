@@ -13,6 +13,19 @@ pub(super) type Accessor = json::Index<json::Accessor>;
 /// The most elements of an accessor that has no data in the file to show for them.
 const MOST_UNBACKED: u64 = 1 << 24;
 
+/// An accessor's components, and what would otherwise be checked for each entry that shares them.
+pub(super) struct Floats {
+    pub(super) values: Arc<[f32]>,
+    pub(super) is_sorted: bool,
+    finiteness: Result<()>,
+}
+
+impl Floats {
+    fn new(values: Vec<f32>) -> Self {
+        Self { is_sorted: values.is_sorted(), finiteness: check_finite(&values), values: values.into() }
+    }
+}
+
 /// How elements lie in a buffer view.
 #[derive(Clone, Copy)]
 struct Layout {
@@ -24,8 +37,14 @@ struct Layout {
 }
 
 impl Document<'_> {
+    /// How many elements an accessor claims, or none if reading it would refuse that claim at once.
+    pub(super) fn possible_count(&self, accessor: &json::Accessor) -> u64 {
+        let room = |view| self.get(view).map_or(0, |view: &json::buffer::View| view.byte_length.0);
+        if accessor.count.0 <= accessor.buffer_view.map_or(MOST_UNBACKED, room) { accessor.count.0 } else { 0 }
+    }
+
     /// The components of an accessor of one of these types, and how many each element has.
-    pub(super) fn floats(&self, index: Accessor, types: &[Type]) -> Result<(&Arc<[f32]>, usize)> {
+    pub(super) fn floats(&self, index: Accessor, types: &[Type]) -> Result<(&Floats, usize)> {
         let accessor = self.get(index)?;
         let read = || {
             let (width, component) = (width(accessor, types)?, known(accessor.component_type, "componentType")?.0);
@@ -37,16 +56,20 @@ impl Document<'_> {
                 unsigned => (1.0 / (256f64.powi(unsigned.size() as i32) - 1.0), 0.0),
             };
             let convert = |value: f64| if value * scale < least { least } else { value * scale } as f32;
-            Ok((self.floats.get(index.value(), || self.decode(accessor, width, convert).map(Arc::from))?, width))
+            Ok((self.floats.get(index.value(), || self.decode(accessor, width, convert).map(Floats::new))?, width))
         };
         read().map_err(within("accessor", index.value()))
     }
 
-    /// The same as elements, all of whose components are finite.
+    /// The same, if all are finite.
+    pub(super) fn finite_floats(&self, index: Accessor, kind: Type) -> Result<&Floats> {
+        let (floats, _) = self.floats(index, &[kind])?;
+        floats.finiteness.clone().map(|()| floats).map_err(within("accessor", index.value()))
+    }
+
+    /// The same, as elements.
     pub(super) fn finite<const WIDTH: usize>(&self, index: Accessor, kind: Type) -> Result<&[[f32; WIDTH]]> {
-        let (values, _) = self.floats(index, &[kind])?;
-        check_finite(values).map_err(within("accessor", index.value()))?;
-        Ok(values.as_chunks().0)
+        Ok(self.finite_floats(index, kind)?.values.as_chunks().0)
     }
 
     pub(super) fn indices(&self, index: Accessor) -> Result<Vec<u32>> {
@@ -71,11 +94,14 @@ impl Document<'_> {
             None if count > MOST_UNBACKED => {
                 return Err(invalid!("it has no buffer view, and more than {MOST_UNBACKED} elements"));
             }
-            None => vec![T::default(); self.allow(count, width * size_of::<T>())? * width],
+            None => vec![T::default(); count as usize * width],
         };
         if let Some(json::accessor::sparse::Sparse { count: USize64(changes), indices, values: changed, .. }) =
             &accessor.sparse
         {
+            if *changes > count {
+                return Err(invalid!("it has {changes} sparse values for {count} elements"));
+            }
             let component = unsigned(known(indices.component_type, "sparse componentType")?.0)?;
             let places =
                 Layout { component, width: 1, ..layout(indices.buffer_view, Some(indices.byte_offset), *changes) };
@@ -105,7 +131,7 @@ impl Document<'_> {
         let length =
             count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride as u64).saturating_add(size as u64));
         let bytes = part(bytes, offset, USize64(length))?;
-        let mut values = Vec::with_capacity(self.allow(count, width * size_of::<T>())? * width);
+        let mut values = Vec::with_capacity(count as usize * width);
         // Packed elements are one long run.
         let (run, stride) = if stride == size { (bytes.len(), bytes.len().max(1)) } else { (size, stride) };
         macro_rules! read {

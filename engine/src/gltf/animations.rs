@@ -1,18 +1,19 @@
 //! Animations, as clips.
 
+use indexmap::IndexMap;
 use json::accessor::Type;
 use json::animation::{Channel, Property as Path};
 
-use super::accessors::check_finite;
 use super::document::{Document, known};
-use super::{Result, each, invalid, json, within};
+use super::{Result, each, invalid, json};
 use crate::model::{ClipData, Interpolation, NodeData, Property, Track};
 
 pub(super) fn clip(document: &Document<'_>, animation: &json::Animation, nodes: &[NodeData]) -> Result<ClipData> {
     let tracks = each(&animation.channels, "channel", |channel| track(document, animation, channel, nodes))?;
-    let tracks = Vec::from_iter(tracks.into_iter().flatten());
-    let duration = tracks.iter().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
-    Ok(ClipData { name: animation.name.clone(), duration, tracks })
+    let duration = tracks.iter().flatten().filter_map(|track| track.times.last().copied()).fold(0.0, f32::max);
+    // Of several channels for one property only the last shows, so the others need not be sampled.
+    let by_place = IndexMap::<_, _>::from_iter(tracks.into_iter().flatten().map(|it| (it.property.place.start, it)));
+    Ok(ClipData { name: animation.name.clone(), duration, tracks: by_place.into_values().collect() })
 }
 
 /// There is none for a property of some extension, or for the weights of a node without morph targets.
@@ -40,12 +41,9 @@ fn track(
         json::animation::Interpolation::Linear => (Interpolation::Linear, 1),
         json::animation::Interpolation::CubicSpline => (Interpolation::Cubic, 3),
     };
-    let read = |accessor, kind| {
-        let (values, _) = document.floats(accessor, &[kind])?;
-        check_finite(values).map(|()| values.clone()).map_err(within("accessor", accessor.value()))
-    };
-    let (times, values) = (read(sampler.input, Type::Scalar)?, read(sampler.output, kind)?);
-    if times.is_empty() || !times.is_sorted() {
+    let input = document.finite_floats(sampler.input, Type::Scalar)?;
+    let (times, values) = (input.values.clone(), document.finite_floats(sampler.output, kind)?.values.clone());
+    if times.is_empty() || !input.is_sorted {
         return Err(invalid!("its times are missing or out of order"));
     } else if values.len() != times.len() * per_key * place.len() {
         return Err(invalid!(

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use super::{GltfFault, Result, invalid, json};
 
+/// Parsed, a value of two bytes takes hundreds.
+const MOST_JSON_VALUES: usize = 1 << 24;
+
 /// The extensions that a file may require.
 const EXTENSIONS: &[&str] = &[
     "KHR_lights_punctual",
@@ -22,6 +25,10 @@ const EXTENSIONS: &[&str] = &[
 pub(super) fn parse(bytes: &[u8]) -> Result<(json::Root, Option<&[u8]>)> {
     let (text, binary) = if bytes.starts_with(b"glTF") { split_glb(bytes)? } else { (bytes, None) };
     let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
+    // One of these comes before each value. Strings hold too few of them to matter.
+    if text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count() > MOST_JSON_VALUES {
+        return Err(invalid!("its JSON has more than the limit of {MOST_JSON_VALUES} values"));
+    }
     let mut document: Value =
         serde_json::from_slice(text).map_err(|error| invalid!("it is not glTF: its JSON has a fault: {error}"))?;
     match document["asset"]["version"].as_str() {
@@ -38,9 +45,9 @@ pub(super) fn parse(bytes: &[u8]) -> Result<(json::Root, Option<&[u8]>)> {
     Ok((typed(document)?, binary))
 }
 
-/// Parses a part of the document. A fault comes with its path.
+/// Parses a part of the document. A fault comes with its path, and quotes only the start of a long value.
 pub(super) fn typed<T: serde::de::DeserializeOwned>(value: Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| invalid!("{error}"))
+    serde_path_to_error::deserialize(value).map_err(|error| invalid!("{:.400}", error.to_string()))
 }
 
 fn split_glb(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {

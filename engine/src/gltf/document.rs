@@ -1,18 +1,16 @@
 //! A parsed file, whose buffers are fetched when they are first needed.
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use json::root::Get;
 use json::validation::{Checked, USize64};
 use serde_json::{Map, Value};
 
+use super::accessors::Floats;
+use super::budget::Budget;
 use super::files::Files;
-use super::{GltfFault, Result, container, invalid, json, within};
-
-/// The most that a file's accessors, meshes and images may decode to.
-const MOST_BYTES: u64 = 8 << 30;
+use super::{Result, container, invalid, json, within};
 
 /// Something that is worked out once for each entry of a list, by the first thread to need it.
 pub(super) struct Cache<T>(Vec<OnceLock<Result<T>>>);
@@ -33,9 +31,9 @@ pub(super) struct Document<'a> {
     binary: Option<&'a [u8]>,
     buffers: Cache<Cow<'a, [u8]>>,
     #[cfg(feature = "meshopt")]
-    pub(super) decompressed: Cache<Vec<u32>>,
-    pub(super) floats: Cache<Arc<[f32]>>,
-    decoded_bytes: AtomicU64,
+    pub(super) decompressed: Cache<Option<Vec<u32>>>,
+    pub(super) floats: Cache<Floats>,
+    pub(super) budget: Budget,
 }
 
 impl<'a> Document<'a> {
@@ -49,7 +47,7 @@ impl<'a> Document<'a> {
             root,
             files,
             binary,
-            decoded_bytes: AtomicU64::new(0),
+            budget: Budget::default(),
         })
     }
 
@@ -61,17 +59,22 @@ impl<'a> Document<'a> {
         self.root.get(index).ok_or_else(|| invalid!("there is no {} {index}", kind()))
     }
 
-    /// Counts memory before it is taken, and returns the count of things as a size.
-    pub(super) fn allow(&self, count: u64, bytes_each: usize) -> Result<usize> {
-        let bytes = count.saturating_mul(bytes_each as u64).min(MOST_BYTES + 1);
-        let is_within = self.decoded_bytes.fetch_add(bytes, Ordering::Relaxed) + bytes <= MOST_BYTES;
-        usize::try_from(count).ok().filter(|_| is_within).ok_or(GltfFault::TooLarge(MOST_BYTES))
+    /// Each is read at most once, except for indices, which their primitives count again.
+    pub(super) fn allow_buffers_and_accessors(&self) -> Result<()> {
+        for buffer in self.root.buffers.iter().filter(|buffer| buffer.uri.is_some()) {
+            self.budget.allow("buffers", buffer.byte_length.0, 1)?;
+        }
+        for accessor in &self.root.accessors {
+            let width = known(accessor.type_, "type").map_or(0, |kind| kind.multiplicity());
+            self.budget.allow("accessors", self.possible_count(accessor), width * size_of::<f32>())?;
+        }
+        Ok(())
     }
 
     pub(super) fn buffer(&self, index: json::Index<json::Buffer>) -> Result<&[u8]> {
         let json::Buffer { uri, byte_length, .. } = self.get(index)?;
         let fetch = || match (uri, self.binary) {
-            (Some(uri), _) => self.files.read(uri).map(Cow::Owned),
+            (Some(uri), _) => self.files.read(uri, |size| Ok(size.min(byte_length.0))).map(Cow::Owned),
             (None, Some(binary)) if index.value() == 0 => Ok(Cow::Borrowed(binary)),
             (None, _) => Err(invalid!("it has no URI, and is not the binary chunk")),
         };

@@ -4,13 +4,13 @@ use json::accessor::Type;
 use json::mesh::{Mode, Primitive, Semantic};
 use json::validation::Checked::Valid;
 
-use super::accessors::Accessor;
+use super::accessors::{Accessor, Floats};
 use super::document::{Document, known};
 use super::materials::{Palette, UvSets};
 use super::{Result, invalid, json, tangents, within};
 use crate::glam::{Vec2, Vec3, Vec4};
 use crate::model::MeshParts;
-use crate::{Influence, MeshData, MorphTarget, Topology, UvMapping};
+use crate::{Aabb, Influence, MeshData, MorphTarget, Topology, UvMapping};
 
 /// A primitive, with all that it needs to know of its material.
 pub(super) struct Plan<'a> {
@@ -45,7 +45,7 @@ pub(super) fn plan<'a>(document: &'a Document<'_>, palette: &mut Palette) -> Res
 }
 
 /// What each mesh consists of.
-pub(super) fn parts(document: &Document<'_>, plans: &[Plan<'_>], built: &[MeshData]) -> Vec<MeshParts> {
+pub(super) fn parts(document: &Document<'_>, plans: &[Plan<'_>], built: &[MeshData]) -> Result<Vec<MeshParts>> {
     let of_mesh = |mesh: usize| {
         let primitives = plans.partition_point(|it| it.mesh < mesh)..plans.partition_point(|it| it.mesh <= mesh);
         let own = built[primitives.clone()].iter();
@@ -65,7 +65,16 @@ pub(super) fn parts(document: &Document<'_>, plans: &[Plan<'_>], built: &[MeshDa
             primitives,
         }
     };
-    (0..document.root.meshes.len()).map(of_mesh).collect()
+    let meshes = Vec::from_iter((0..document.root.meshes.len()).map(of_mesh));
+    for mesh in &meshes {
+        // The scene keeps a box for each joint up to the last that a primitive names.
+        document.budget.allow(
+            "meshes",
+            mesh.primitives.len() as u64 * mesh.joints as u64,
+            size_of::<Option<Aabb>>(),
+        )?;
+    }
+    Ok(meshes)
 }
 
 fn topology(mode: Mode) -> Topology {
@@ -107,7 +116,7 @@ struct Vertices<'a, 'file> {
 impl Vertices<'_, '_> {
     fn read<T>(&self, accessor: Option<Accessor>, types: &[Type], convert: impl Fn(&[f32]) -> T) -> Result<Vec<T>> {
         let Some(accessor) = accessor else { return Ok(Vec::new()) };
-        let (values, width) = self.document.floats(accessor, types)?;
+        let (Floats { values, .. }, width) = self.document.floats(accessor, types)?;
         if values.len() != self.count * width {
             return Err(invalid!(
                 "accessor {accessor} has {} elements for {} vertices",
@@ -115,7 +124,6 @@ impl Vertices<'_, '_> {
                 self.count
             ));
         }
-        self.document.allow(self.chosen.len() as u64, size_of::<T>())?;
         Ok(self.chosen.iter().map(|&vertex| convert(&values[vertex as usize * width..][..width])).collect())
     }
 
@@ -153,18 +161,32 @@ impl Vertices<'_, '_> {
 }
 
 impl Plan<'_> {
+    /// Counts what it claims. What is missing counts as nothing, and is refused when it is built.
+    pub(super) fn allow(&self, document: &Document<'_>) -> Result<()> {
+        let count = |accessor| document.get(accessor).map_or(0, |it| document.possible_count(it));
+        let corners = count(self.primitive.indices.unwrap_or(self.positions));
+        // As a list, a strip has three times as many.
+        document.budget.allow("meshes", corners, 3 * size_of::<u32>())?;
+        self.allow_vertices(document, corners.min(count(self.positions)))
+    }
+
+    fn allow_vertices(&self, document: &Document<'_>, count: u64) -> Result<()> {
+        let offsets = self.primitive.targets.iter().flatten().flat_map(|it| [it.positions, it.normals, it.tangents]);
+        let lists = self.primitive.attributes.len() + offsets.flatten().count();
+        document.budget.allow("meshes", count, lists * size_of::<Vec4>()).map(drop)
+    }
+
     pub(super) fn build(&self, document: &Document<'_>) -> Result<MeshData> {
         self.read(document).map_err(within("mesh", self.mesh))
     }
 
     fn read(&self, document: &Document<'_>) -> Result<MeshData> {
         let Self { primitive, mode, uv_sets, .. } = *self;
-        let count = document.floats(self.positions, &[Type::Vec3])?.0.len() / 3;
+        let count = document.floats(self.positions, &[Type::Vec3])?.0.values.len() / 3;
         let corners = primitive.indices.map_or_else(|| Ok((0..count as u32).collect()), |it| document.indices(it))?;
         if let Some(index) = corners.iter().find(|&&index| index as usize >= count) {
             return Err(invalid!("index {index} points past its {count} vertices"));
         }
-        document.allow(corners.len() as u64, 3 * size_of::<u32>())?;
         let mut indices = as_list(mode, corners);
         let mut vertices = Vertices { document, primitive, count, chosen: used_vertices(&mut indices) };
 
@@ -177,6 +199,7 @@ impl Plan<'_> {
             let (positions, normals) = (vertices.vectors(Some(self.positions))?, vertices.vectors(normals)?);
             let uvs = vertices.uvs(uv_sets[usize::from(mapping.uses_second_uvs)])?;
             if let Some(split) = tangents::generate(&positions, &normals, &uvs, &mut indices) {
+                self.allow_vertices(document, split.len().saturating_sub(positions.len()) as u64)?;
                 (vertices.chosen, tangents) =
                     split.into_iter().map(|(vertex, tangent)| (vertices.chosen[vertex], tangent)).unzip();
             }
@@ -214,6 +237,14 @@ impl Plan<'_> {
 /// long list, and each would otherwise get a copy of it, and its bounds.
 fn used_vertices(indices: &mut [u32]) -> Vec<u32> {
     let (Some(&first), Some(&last)) = (indices.iter().min(), indices.iter().max()) else { return Vec::new() };
+    // For a few vertices that lie far apart, a table of all between them would cost more than sorting.
+    if (last - first) as usize / 16 > indices.len() {
+        let mut used = indices.to_vec();
+        used.sort_unstable();
+        used.dedup();
+        indices.iter_mut().for_each(|index| *index = used.partition_point(|vertex| vertex < index) as u32);
+        return used;
+    }
     let mut new_places = vec![None; (last - first) as usize + 1];
     indices.iter().for_each(|&index| new_places[(index - first) as usize] = Some(0));
     let mut used = Vec::new();

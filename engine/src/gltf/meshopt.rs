@@ -44,9 +44,9 @@ pub(super) fn decompressed<'a>(
     document: &'a Document<'_>,
     view: json::Index<json::buffer::View>,
 ) -> Result<Option<&'a [u8]>> {
-    let packed: Option<Packed> = extension(document.get(view)?.extensions.as_ref().map(|it| &it.others), NAME)?;
-    let words = packed.map(|packed| document.decompressed.get(view.value(), || packed.decode(document))).transpose()?;
-    Ok(words.map(|words| bytemuck::cast_slice(words)))
+    let others = document.get(view)?.extensions.as_ref().map(|it| &it.others);
+    let decode = || extension(others, NAME)?.map(|packed: Packed| packed.decode(document)).transpose();
+    Ok(document.decompressed.get(view.value(), decode)?.as_deref().map(bytemuck::cast_slice))
 }
 
 impl Packed {
@@ -69,7 +69,7 @@ impl Packed {
             ));
         }
         let source = part(document.buffer(self.buffer)?, self.byte_offset, self.byte_length)?;
-        let count = document.allow(self.count, stride)?;
+        let count = document.budget.allow("buffer views", self.count, stride)?;
         let mut words = vec![0u32; (count * stride).div_ceil(4)];
         let decode = match mode {
             Mode::Attributes => ffi::meshopt_decodeVertexBuffer,

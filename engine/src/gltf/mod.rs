@@ -2,6 +2,7 @@
 
 mod accessors;
 mod animations;
+mod budget;
 mod container;
 mod document;
 mod files;
@@ -20,18 +21,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use gltf_json as json;
 use rayon::prelude::*;
 
-use crate::ModelData;
+use crate::{LoadError, ModelData};
 use document::Document;
-
-/// Why a model was not read.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct GltfError {
-    /// The file.
-    pub path: PathBuf,
-    /// What is wrong with it.
-    pub cause: GltfFault,
-}
 
 /// What is wrong with a glTF file.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -46,8 +37,8 @@ pub enum GltfFault {
     Uri { uri: String, reason: String },
     #[error("{0}")]
     Invalid(String),
-    #[error("it would decode to more than {0} bytes")]
-    TooLarge(u64),
+    #[error("with its {what} it would take more than the limit of {limit} bytes")]
+    TooLarge { what: &'static str, limit: u64 },
 }
 
 type Result<T, E = GltfFault> = std::result::Result<T, E>;
@@ -85,7 +76,7 @@ impl AssetRoot {
 
     /// Reads a `.gltf` or `.glb` file. A relative `path` starts at the root. Images and meshes are decoded
     /// in parallel, on the caller's rayon pool.
-    pub fn read_gltf(&self, path: impl AsRef<Path>) -> Result<ModelData, GltfError> {
+    pub fn read_gltf(&self, path: impl AsRef<Path>) -> Result<ModelData, LoadError<GltfFault>> {
         self.read_gltf_with_progress(path, |_, _| ())
     }
 
@@ -95,13 +86,13 @@ impl AssetRoot {
         &self,
         path: impl AsRef<Path>,
         progress: impl Fn(usize, usize) + Sync,
-    ) -> Result<ModelData, GltfError> {
+    ) -> Result<ModelData, LoadError<GltfFault>> {
         let (_span, path) = (tracing::info_span!("read glTF").entered(), self.0.join(path));
         let read = || {
-            let bytes = files::read_regular(&path).map_err(|error| GltfFault::Unreadable(error.to_string()))?;
-            convert(&Document::new(&bytes, files::Files { root: &self.0, model: &path })?, &progress)
+            let files = files::Files { root: &self.0, model: &path };
+            convert(&Document::new(&files.read_model()?, files)?, &progress)
         };
-        read().map_err(|cause| GltfError { path: path.clone(), cause })
+        read().map_err(|cause| LoadError { path: path.clone(), cause })
     }
 }
 
@@ -112,20 +103,18 @@ fn convert(document: &Document<'_>, progress: &(impl Fn(usize, usize) + Sync)) -
     let count = || progress(done.fetch_add(1, Ordering::Relaxed) + 1, total);
     progress(0, total);
 
+    document.allow_buffers_and_accessors()?;
+    plans.iter().try_for_each(|plan| plan.allow(document))?;
+    let images = palette.images.iter().map(|&image| images::Encoded::open(document, image));
+    let images = images.collect::<Result<Vec<_>>>()?;
+
     // All are tried, so that the fault that is reported does not depend on the threads.
     let (textures, primitives): (Vec<_>, Vec<_>) = rayon::join(
-        || {
-            palette
-                .images
-                .par_iter()
-                .with_max_len(1)
-                .map(|&image| images::decode(document, image).inspect(|_| count()))
-                .collect()
-        },
+        || images.into_par_iter().with_max_len(1).map(|image| image.decode().inspect(|_| count())).collect(),
         || plans.par_iter().map(|plan| plan.build(document).inspect(|_| count())).collect(),
     );
     let primitives = primitives.into_iter().collect::<Result<Vec<_>>>()?;
-    let mut blueprint = nodes::blueprint(document, meshes::parts(document, &plans, &primitives))?;
+    let mut blueprint = nodes::blueprint(document, meshes::parts(document, &plans, &primitives)?)?;
     blueprint.clips =
         each(&document.root.animations, "animation", |it| animations::clip(document, it, &blueprint.nodes))?;
     Ok(ModelData {

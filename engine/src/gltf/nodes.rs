@@ -14,8 +14,10 @@ use crate::{Light, Projection};
 const FAINTEST: f32 = 1e-3;
 /// A scene has one sun, so a directional light is a point light this far away.
 const FAR_AWAY: f32 = 1e5;
-/// About what a node and an object take once they are spawned.
-const BYTES_PER_COPY: usize = 512;
+/// About what a node or an object takes once it is spawned.
+const BYTES_PER_THING: usize = 256;
+/// And a joint or a morph weight. It counts for each object, since each goes through them all for its bounds.
+const BYTES_PER_POSE_VALUE: usize = 128;
 
 /// All but the clips.
 pub(super) fn blueprint(document: &Document<'_>, meshes: Vec<MeshParts>) -> Result<Blueprint> {
@@ -63,9 +65,10 @@ fn scene(document: &Document<'_>, scene: &json::Scene, blueprint: &Blueprint) ->
         tops.insert(node.value());
     }
     let nodes = with_descendants(&document.root, tops.into_iter().collect());
-    document.allow(nodes.len() as u64, size_of::<usize>())?;
+    document.budget.allow("scenes", nodes.len() as u64, BYTES_PER_THING)?;
     let is_in_scene = foldhash::HashSet::from_iter(nodes.iter().copied());
     for skin in indexmap::IndexSet::<_>::from_iter(nodes.iter().filter_map(|&node| blueprint.nodes[node].skin)) {
+        document.budget.allow("scenes", blueprint.skins[skin].joints.len() as u64, BYTES_PER_POSE_VALUE)?;
         if let Some((joint, _)) = blueprint.skins[skin].joints.iter().find(|(joint, _)| !is_in_scene.contains(joint)) {
             return Err(invalid!("it has skin {skin}, but not that skin's joint, node {joint}"));
         }
@@ -90,23 +93,26 @@ fn node(document: &Document<'_>, node: &json::Node, blueprint: &mut Blueprint) -
 
     let mesh_weights = node.mesh.map(|mesh| document.get(mesh)).transpose()?.and_then(|mesh| mesh.weights.as_ref());
     let mesh = node.mesh.map(|mesh| &blueprint.meshes[mesh.value()]);
-    let mut weights = node.weights.as_ref().or(mesh_weights).cloned().unwrap_or_default();
-    weights.resize(document.allow(mesh.map_or(0, |mesh| mesh.weights) as u64, size_of::<f32>())?, 0.0);
-    check_finite(&weights)?;
-    if let Some((skin, mesh)) = node.skin.map(|skin| document.get(skin)).transpose()?.zip(mesh)
+    let skin = node.skin.map(|skin| document.get(skin)).transpose()?;
+    if let Some((skin, mesh)) = skin.zip(mesh)
         && skin.joints.len() < mesh.joints
     {
         return Err(invalid!("its mesh needs {} joints, and its skin has {}", mesh.joints, skin.joints.len()));
     }
     let extensions = node.extensions.as_ref();
-    let copies = extension(extensions.map(|it| &it.others), "EXT_mesh_gpu_instancing")?;
+    let copies: Option<Copies> = extension(extensions.map(|it| &it.others), "EXT_mesh_gpu_instancing")?;
+    allow_spawning(document, copies.as_ref().map_or(Ok(1), |it| it.count(document))?, mesh, skin)?;
+
+    let given = node.weights.as_ref().or(mesh_weights).into_iter().flatten().copied();
+    let weights = Vec::from_iter(given.chain(std::iter::repeat(0.0)).take(mesh.map_or(0, |mesh| mesh.weights)));
+    check_finite(&weights)?;
     Ok(NodeData {
         name: node.name.clone(),
         parent: None,
         transform,
         values: Values::append(&mut blueprint.rest, parts, &weights),
         mesh: node.mesh.map(|mesh| mesh.value()),
-        copies: copies.map(|copies: Copies| copies.transforms(document)).transpose()?,
+        copies: copies.map(|copies| copies.transforms(document)).transpose()?,
         skin: node.skin.map(|skin| skin.value()),
         camera: node.camera.map(|camera| document.get(camera).map(|_| camera.value())).transpose()?,
         light: extensions
@@ -116,13 +122,27 @@ fn node(document: &Document<'_>, node: &json::Node, blueprint: &mut Blueprint) -
     })
 }
 
+/// Nodes, copies, primitives and joints multiply.
+fn allow_spawning(
+    document: &Document<'_>,
+    copies: u64,
+    mesh: Option<&MeshParts>,
+    skin: Option<&json::Skin>,
+) -> Result<()> {
+    // Even a node with no copies has a pose.
+    let objects = copies.max(1).saturating_mul(mesh.map_or(0, |mesh| mesh.primitives.len().max(1)) as u64);
+    let pose_values = mesh.map_or(0, |mesh| mesh.weights + skin.map_or(mesh.joints, |skin| skin.joints.len()));
+    document.budget.allow("nodes", copies, BYTES_PER_THING)?;
+    document.budget.allow("nodes", objects, BYTES_PER_THING + pose_values * BYTES_PER_POSE_VALUE).map(drop)
+}
+
 #[derive(serde::Deserialize)]
 struct Copies {
     attributes: std::collections::BTreeMap<String, Accessor>,
 }
 
 impl Copies {
-    fn transforms(&self, document: &Document<'_>) -> Result<Vec<Affine3A>> {
+    fn count(&self, document: &Document<'_>) -> Result<u64> {
         let counts = self
             .attributes
             .values()
@@ -131,6 +151,10 @@ impl Copies {
         if counts.windows(2).any(|pair| pair[0] != pair[1]) {
             return Err(invalid!("the attributes of its instances differ in length: {counts:?}"));
         }
+        Ok(counts.first().copied().unwrap_or(0))
+    }
+
+    fn transforms(&self, document: &Document<'_>) -> Result<Vec<Affine3A>> {
         let vectors =
             |name: &str| self.attributes.get(name).map(|&it| document.finite::<3>(it, Type::Vec3)).transpose();
         let (translations, scales) = (vectors("TRANSLATION")?, vectors("SCALE")?);
@@ -142,7 +166,7 @@ impl Copies {
                 translations.map_or(Vec3::ZERO, |all| all[copy].into()),
             )
         };
-        Ok((0..document.allow(counts.first().copied().unwrap_or(0), BYTES_PER_COPY)?).map(transform).collect())
+        Ok((0..self.count(document)? as usize).map(transform).collect())
     }
 }
 

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::{Model, ModelInstance};
-use crate::glam::Affine3A;
 use crate::hierarchy::Round;
 use crate::{Hierarchy, NodeHandle, PoseHandle, Scene, WorldError};
 

@@ -59,8 +59,9 @@ fn objects_share_a_set_and_are_culled_picked_and_removed_as_wholes() {
     let pick = Picker::new(&GPU.device).pick(&mut stage.scene, &stage.view, glam::UVec2::new(96, 64));
     assert_eq!(pick.unwrap(), Some(objects[1]));
     let elsewhere = Camera { transform: at(50.0, 0.0, 10.0), ..stage.view.camera }.frustum(1.0).unwrap();
-    let view = View { culler: Some(std::sync::Arc::new(elsewhere)), ..stage.view.clone() };
-    assert_eq!(Picker::new(&GPU.device).pick(&mut stage.scene, &view, glam::UVec2::new(96, 64)).unwrap(), None);
+    stage.view.culler = Some(std::sync::Arc::new(elsewhere));
+    assert_eq!(Picker::new(&GPU.device).pick(&mut stage.scene, &stage.view, glam::UVec2::new(96, 64)).unwrap(), None);
+    stage.view.culler = None;
 
     // The new mesh is of another class, and reaches much farther.
     let long = MeshData { extras: vec![Vec::new()], ..MeshData::rectangle(Vec2::new(0.5, 90.0)) };

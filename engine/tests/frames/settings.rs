@@ -115,3 +115,35 @@ fn a_failed_save_leaves_the_old_file_and_nothing_else() {
     assert_eq!(std::fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
     assert!(recipe.load_settings(path.with_file_name("absent.toml")).is_err());
 }
+
+#[test]
+fn a_whole_number_may_have_a_point_and_keys_may_come_in_any_order() {
+    #[derive(Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+    struct Counts {
+        steps: u32,
+        offsets: Vec<i32>,
+        share: f32,
+    }
+    let (path, mut recipe) = (scratch_file("numbers.TOML"), recipe());
+    recipe.resources.add_settings("größe", Counts::default());
+    let text = "settings.\"größe\" = { share = 2, offsets = [-10.0, 0.00, 7], steps = 30.0 }\nversion = 1.0";
+    std::fs::write(&path, text).unwrap();
+    recipe.load_settings(&path).unwrap();
+    assert_eq!(recipe.resources.get("größe"), Ok(&Counts { steps: 30, offsets: vec![-10, 0, 7], share: 2.0 }));
+    std::fs::write(&path, text.replace("30.0", "30.5")).unwrap();
+    assert!(recipe.load_settings(&path).unwrap_err().cause.contains("`30.5`, expected u32"));
+}
+
+#[test]
+fn what_is_too_long_too_deep_or_no_regular_file_is_refused() {
+    let (path, mut recipe) = (scratch_file("limits.txt"), recipe());
+    for (rest, hint) in
+        [("#".repeat(4 << 20), "the limit is 4194304"), (format!("a = {}", "[".repeat(100_000)), "depth")]
+    {
+        std::fs::write(&path, format!("version = 1\n{rest}")).unwrap();
+        assert!(recipe.load_settings(&path).unwrap_err().cause.contains(hint), "{hint}");
+    }
+    assert!(recipe.load_settings(path.parent().unwrap()).unwrap_err().cause.contains("not a regular file"));
+    recipe.resources.get_mut::<Mine>(ODD_NAME).unwrap().title = "a".repeat(4 << 20);
+    assert!(recipe.save_settings(&path).unwrap_err().cause.contains("would not load again"));
+}

@@ -118,3 +118,47 @@ fn a_broken_save_is_caught_while_its_objects_are_out_of_view() {
     stage.scene.set_transform(pane, Affine3A::IDENTITY).unwrap();
     stage.picture().assert_shows(0.0, 0.0, WHITE);
 }
+
+/// Registers and draws a material on the noop backend.
+fn drawn(source: String) -> Result<(), ShaderError> {
+    let kind = CustomMaterial::<()>::new(Shader::new("mine", source), &flat())?;
+    let mut stage = Stage::on(Gpu::noop().unwrap());
+    stage.pane(kind.with(&(), []), Affine3A::IDENTITY);
+    assert_eq!(stage.render().visible, 1);
+    Ok(())
+}
+
+#[test]
+fn a_shader_that_is_too_long_or_too_deep_is_refused_by_name() {
+    let nested = |depth| surface(&("{".repeat(depth) + &"}".repeat(depth)), "");
+    drawn(nested(120)).unwrap();
+    assert_eq!(drawn(nested(100_000)).unwrap_err().to_string(), "mine:5: brackets nest deeper than the limit of 127");
+
+    let (path, long) = (crate::settings::scratch_file("long.wesl"), surface("", &" ".repeat(256 << 10)));
+    std::fs::write(&path, &long).unwrap();
+    for error in [Shader::load(&path).unwrap_err(), drawn(long).unwrap_err()] {
+        assert!(error.cause.contains("the limit is 262144"), "{error}");
+    }
+    assert!(Shader::load(path.parent().unwrap()).unwrap_err().cause.contains("not a regular file"));
+}
+
+#[test]
+fn a_long_chain_does_not_overflow_the_stack() {
+    drawn(surface(&format!("if point.uv.x > 0 {{}}{}", " else if true {}".repeat(15_000)), "")).unwrap();
+}
+
+#[cfg(debug_assertions)]
+#[test]
+fn a_panic_in_the_compiler_is_the_shaders_error() {
+    // With overflow checks, wesl's number parser panics at this exponent.
+    assert_eq!(drawn(surface("let a = 0x1p2002147483647;", "")).unwrap_err().shader, "mine");
+}
+
+#[test]
+fn a_byte_order_mark_crlf_and_accents_leave_a_fault_on_its_line() {
+    let source = |value| surface(&format!("// Größe\nlet é = {value};\nout.opacity = é;"), "");
+    for save in [|text| text, |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"))] {
+        drawn(save(source("1.0"))).unwrap();
+        assert_eq!(drawn(save(source("1.0 + true"))).unwrap_err().line, Some(6));
+    }
+}

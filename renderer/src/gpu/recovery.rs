@@ -12,7 +12,8 @@ pub fn is_device_lost(device: &wgpu::Device) -> bool {
     let probe = device.create_buffer(&wgpu::BufferDescriptor {
         label: Some("is the device lost?"),
         size: wgpu::MAP_ALIGNMENT,
-        usage: wgpu::BufferUsages::MAP_WRITE,
+        // To Vulkan, mapping is no usage, and a buffer must have one.
+        usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
         mapped_at_creation: true,
     });
     probe.get_mapped_range_mut(..).is_err()

@@ -58,6 +58,17 @@ impl PipelineKey {
     }
 }
 
+/// The shader module of one pipeline, as wgpu got it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct LinkedShader {
+    /// The name that errors give it.
+    pub name: String,
+    /// The text of each [`Shader`] that went into it.
+    pub sources: Vec<String>,
+    /// Plain WGSL, with imports and `@if`s resolved.
+    pub wgsl: String,
+}
+
 #[derive(Clone)]
 pub(super) struct Compiler {
     device: wgpu::Device,
@@ -93,10 +104,18 @@ impl Compiler {
         }
         // wgpu's places are in the linked text, so a fault in the code itself is looked for again.
         key.with_program(&self.edits, |program| {
-            let wgsl = program.link()?;
-            gpu::checked(&self.device, || self.create(key, wgsl))
-                .map_err(|cause| program.check().err().unwrap_or_else(|| failure(&cause)))
+            program.guarded(|| {
+                let wgsl = program.link()?;
+                gpu::checked(&self.device, || self.create(key, wgsl))
+                    .map_err(|cause| program.check().err().unwrap_or_else(|| failure(&cause)))
+            })
         })
+    }
+
+    pub(super) fn link(&self, key: &PipelineKey) -> Result<LinkedShader, ShaderError> {
+        let wgsl = key.with_program(&self.edits, |program| program.guarded(|| program.link()))?;
+        let sources = key.shaders().map(|shader| shader.text(&self.edits).into()).collect();
+        Ok(LinkedShader { name: key.name().into(), sources, wgsl })
     }
 
     fn create(&self, key: &PipelineKey, wgsl: String) -> wgpu::RenderPipeline {

@@ -20,8 +20,6 @@ mod stages;
 mod stats;
 mod supplies;
 mod timing;
-#[cfg(test)]
-mod translation;
 mod uniforms;
 mod view_state;
 mod views;
@@ -30,6 +28,7 @@ use std::any::Any;
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use compiler::LinkedShader;
 pub use explain::NotDrawn;
 pub use settings::{MissingPipelines, ProcessSettings};
 pub use stats::{DrawnObject, FrameStats, GpuPass, PassStats, Skipped, StageTimes};
@@ -224,6 +223,11 @@ impl RenderingProcess {
     /// Every object of the last frame, in the order drawn. `scene` must not have been edited since.
     pub fn drawn<'a>(&'a self, scene: &'a Scene) -> impl Iterator<Item = DrawnObject<'a>> {
         self.lists.drawn(scene)
+    }
+
+    /// The shader of each pipeline so far, linked afresh: to read, or to check with another platform's compiler.
+    pub fn linked_shaders(&self) -> impl Iterator<Item = LinkedShader> {
+        self.pipelines.linked()
     }
 
     fn check_device(&self, scene: &Scene) -> Result<(), FrameError> {

@@ -10,7 +10,7 @@ use crossbeam::channel::{Receiver, Sender};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::compiler::{Compiler, PipelineKey, Subject};
+use super::compiler::{Compiler, LinkedShader, PipelineKey, Subject};
 use crate::recipe::Edition;
 use crate::{ShaderError, shader};
 
@@ -73,9 +73,9 @@ impl Pipelines {
         id
     }
 
-    #[cfg(test)]
-    pub(super) fn keys(&self) -> impl Iterator<Item = &PipelineKey> {
-        self.known.keys()
+    pub(super) fn linked(&self) -> impl Iterator<Item = LinkedShader> {
+        let compiled = self.known.iter().filter(|(_, status)| matches!(status, Status::Done(Ok(_))));
+        compiled.filter_map(|(key, _)| self.compiler.link(key).ok())
     }
 
     pub(super) fn key(&self, id: PipelineId) -> &PipelineKey {

@@ -14,10 +14,12 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 use super::Recipe;
 use crate::error::{Nearest, line_at};
 use crate::range::in_range;
-use crate::{InvalidSetting, SettingsError};
+use crate::{InvalidSetting, SettingsError, text_file};
 
 /// The version of the file's format.
 const VERSION: i64 = 1;
+/// The standard settings take under a kilobyte.
+const MOST_BYTES: usize = 4 << 20;
 
 /// A resource that can be saved and loaded: any type with serde's two traits.
 pub trait Settings: Serialize + DeserializeOwned + Any + Send + Sync {}
@@ -92,7 +94,7 @@ impl Recipe {
     pub fn load_settings(&mut self, path: impl AsRef<Path>) -> Result<(), SettingsError> {
         let path = path.as_ref();
         let failure = |line, cause| SettingsError { path: path.into(), line, cause };
-        let text = std::fs::read_to_string(path).map_err(|error| failure(None, error.to_string()))?;
+        let text = text_file::read(path, MOST_BYTES).map_err(|error| failure(None, error.to_string()))?;
         // TOML would keep a carriage return inside a string of several lines.
         let text = text.replace("\r\n", "\n");
         self.apply(&text)
@@ -134,9 +136,10 @@ impl Recipe {
     }
 
     fn read_settings(&self, text: &str) -> Result<Changes, Fault> {
+        text_file::check_size(text.len() as u64, MOST_BYTES).map_err(|cause| Fault(None, cause))?;
         let file = DeTable::parse(text)?.into_inner();
         let version = file.get("version").ok_or(Fault(None, format!("it lacks the line `version = {VERSION}`")))?;
-        match i64::deserialize(ValueDeserializer::from(version.clone()))? {
+        match i64::deserialize(ValueDeserializer::from(with_integers(version.clone(), text)))? {
             VERSION => {}
             other => {
                 return Err(Fault(Some(version.span()), format!("this program reads version {VERSION}, not {other}")));
@@ -158,7 +161,7 @@ impl Recipe {
                 }
                 (_, DeValue::Table(values)) => {
                     for (name, value) in values {
-                        changes.values.push(self.read_value(name, value)?);
+                        changes.values.push(self.read_value(name, value, text)?);
                     }
                 }
                 (key, _) => return Err(Fault(Some(section.span()), format!("`{key}` must be a table"))),
@@ -167,7 +170,12 @@ impl Recipe {
         Ok(changes)
     }
 
-    fn read_value(&self, name: &Spanned<impl AsRef<str>>, value: &Parsed<'_>) -> Result<(usize, Value), Fault> {
+    fn read_value(
+        &self,
+        name: &Spanned<impl AsRef<str>>,
+        value: &Parsed<'_>,
+        text: &str,
+    ) -> Result<(usize, Value), Fault> {
         let settings = self
             .resources
             .entries
@@ -176,7 +184,8 @@ impl Recipe {
             .filter_map(|(index, entry)| Some((index, &*entry.name, entry.codec?)));
         let position = check_key(name, settings.clone().map(|(_, name, _)| name))?;
         let (index, _, codec) = settings.clone().nth(position).expect("the name was found");
-        let loaded = (codec.load)(value.clone())?;
+        // As it stands first, since a type that takes both kinds of number may tell them apart.
+        let loaded = (codec.load)(value.clone()).or_else(|_| (codec.load)(with_integers(value.clone(), text)))?;
         check_against(value, (codec.save)(&*loaded).map_err(|cause| Fault(Some(value.span()), cause))?.as_ref())?;
         Ok((index, loaded))
     }
@@ -185,6 +194,26 @@ impl Recipe {
 fn file_text(enabled: toml::Table, settings: toml::Table) -> String {
     let file = [("version", VERSION.into()), ("enabled", enabled.into()), ("settings", settings.into())];
     file.into_iter().map(|(key, value)| (key.to_owned(), value)).collect::<toml::Table>().to_string()
+}
+
+/// With each `3.0` as `3`. Serde takes an integer for a float, but not the other way round.
+fn with_integers<'a>(mut value: Parsed<'a>, text: &'a str) -> Parsed<'a> {
+    fn convert<'a>(value: &mut Parsed<'a>, text: &'a str) {
+        let span = value.span();
+        match value.get_mut() {
+            DeValue::Table(table) => table.iter_mut().for_each(|(_, value)| convert(value, text)),
+            DeValue::Array(values) => values.iter_mut().for_each(|value| convert(value, text)),
+            number @ DeValue::Float(_) => {
+                let digits = text[span].trim_end_matches('0').strip_suffix('.');
+                if let Some(Ok(whole)) = digits.map(DeValue::parse) {
+                    *number = whole.into_inner();
+                }
+            }
+            _ => {}
+        }
+    }
+    convert(&mut value, text);
+    value
 }
 
 /// The place of `key` among the `known` ones.
@@ -201,7 +230,9 @@ fn check_against(given: &Parsed<'_>, saved: Option<&toml::Value>) -> Result<(), 
     match given.get_ref() {
         DeValue::Table(table) => table.iter().try_for_each(|(key, value)| {
             let saved = saved.and_then(toml::Value::as_table);
-            saved.map(|saved| check_key(key, saved.keys().map(String::as_str))).transpose()?;
+            if let Some(saved) = saved.filter(|saved| !saved.contains_key(&**key.get_ref())) {
+                check_key(key, saved.keys().map(String::as_str))?;
+            }
             check_against(value, saved.and_then(|saved| saved.get(&**key.get_ref())))
         }),
         DeValue::Array(values) => (0..)

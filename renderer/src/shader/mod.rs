@@ -2,6 +2,7 @@
 
 mod bindings;
 mod diagnose;
+mod limits;
 mod link;
 mod value;
 
@@ -65,5 +66,5 @@ pub(crate) fn read(path: &Path) -> Result<String, ShaderError> {
         line: None,
         cause: error.to_string(),
     };
-    std::fs::read_to_string(path).map_err(failure)
+    crate::text_file::read(path, limits::MOST_BYTES).map_err(failure)
 }

@@ -112,7 +112,9 @@ impl<P: ShaderStruct> CustomMaterial<P> {
             ..SurfaceEffect::new(shader, module, needs)
         };
         let spec = effect.spec("COLOR", None);
-        spec.program(&Edits::default()).check()?;
+        let edits = Edits::default();
+        let program = spec.program(&edits);
+        program.guarded(|| program.check())?;
         Ok(Self { effects: effect.into(), parameters: PhantomData })
     }
 

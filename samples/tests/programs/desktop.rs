@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use super::validation::Validation;
+
 /// Ends with the test, even one that fails.
 pub(crate) struct Running(pub(crate) Child);
 
@@ -28,6 +30,7 @@ pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) 
 
 pub(crate) struct Desktop {
     _server: Running,
+    name: String,
     display: String,
     folder: PathBuf,
 }
@@ -41,16 +44,17 @@ impl Desktop {
         let mut server =
             Running(server.stdout(Stdio::piped()).spawn().expect("Xvfb is missing: ./dev test installs it"));
         let number = BufReader::new(server.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
-        Self { _server: server, display: format!(":{number}"), folder }
+        Self { _server: server, name: name.into(), display: format!(":{number}"), folder }
     }
 
-    /// Runs a program, and returns it with its window once that has a matching title and the keyboard.
-    pub(crate) fn start(&self, command: &mut Command, title: &str) -> (Running, String) {
+    /// Runs a program under the validation layers, and returns it with its window once that has a matching title and the keyboard.
+    pub(crate) fn start(&self, command: &mut Command, title: &str) -> (Running, String, Validation) {
+        let validation = Validation::of(&self.name, command);
         let program = Running(command.env("DISPLAY", &self.display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
         let search = || Some(self.xdotool(&format!("search --onlyvisible --name {title}"))).filter(|id| !id.is_empty());
         let window = eventually("the window is there", search);
         self.xdotool(&format!("windowfocus --sync {window}"));
-        (program, window)
+        (program, window, validation)
     }
 
     pub(crate) fn xdotool(&self, words: &str) -> String {

@@ -2,6 +2,9 @@
 
 #[cfg(target_os = "linux")]
 mod desktop;
+mod translation;
+#[cfg(target_os = "linux")]
+mod validation;
 mod viewer;
 #[cfg(target_os = "linux")]
 mod windows;
@@ -30,6 +33,16 @@ fn printed(command: &mut Command) -> String {
     let Output { status, stdout, stderr } = command.output().unwrap();
     assert!(status.success(), "{command:?}: {}", String::from_utf8_lossy(&stderr));
     String::from_utf8(stdout).unwrap()
+}
+
+/// On Linux, under the validation layers.
+fn validated(name: &str, command: &mut Command) -> String {
+    #[cfg(target_os = "linux")]
+    let validation = validation::Validation::of(name, command);
+    let said = printed(command);
+    #[cfg(target_os = "linux")]
+    validation.assert_clean();
+    said
 }
 
 fn complaint(command: &mut Command) -> String {
@@ -134,7 +147,7 @@ fn the_showcase_is_drawn_by_both_recipes() {
         command
     };
     for flags in ["--process forward", "--process deferred --split"] {
-        printed(&mut showcase(flags));
+        translation::of_sample("showcase", &mut showcase(flags), |command| _ = validated("showcase", command));
         let (size, colors) = survey(&path);
         assert!(size == (160, 90) && colors > 5000, "{flags}: {colors} colours");
     }
@@ -163,7 +176,8 @@ mod linux {
     #[test]
     fn without_a_display_it_writes_a_picture_and_says_where() {
         let folder = folder("no display");
-        let said = printed(stress("").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").current_dir(&folder));
+        let said =
+            validated("stress", stress("").env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").current_dir(&folder));
         assert!(said.contains("no display/stress.png"), "{said}");
         let (size, colors) = survey(&folder.join("stress.png"));
         assert!(size == (1280, 720) && colors > 10_000);
@@ -177,9 +191,11 @@ mod linux {
             env!("CARGO_BIN_EXE_custom_pass"),
             env!("CARGO_BIN_EXE_screen_effect"),
         ] {
-            printed(Command::new(program).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").current_dir(&folder));
-            let picture = folder.join(Path::new(program).file_name().unwrap()).with_extension("png");
-            assert!(survey(&picture).1 > 1000, "{program}");
+            let (name, mut command) =
+                (Path::new(program).file_name().unwrap().to_str().unwrap(), Command::new(program));
+            command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").current_dir(&folder);
+            translation::of_sample(name, &mut command, |command| _ = validated(name, command));
+            assert!(survey(&folder.join(name).with_extension("png")).1 > 1000, "{name}");
         }
     }
 

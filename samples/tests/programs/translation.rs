@@ -1,15 +1,15 @@
 //! Every shader translates for DirectX 12 and Metal, and needs nothing beyond WebGPU.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
 
-use glam::{Affine3A, Vec2, Vec3, Vec4};
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
+use renderq::glam::{Affine3A, Vec2, Vec3, Vec4};
+use renderq::*;
 
-use crate::shader::Edits;
-use crate::*;
-
-fn translate(wgsl: &str) -> Result<(), Box<dyn std::error::Error>> {
+fn translate(wgsl: &str) -> Result<(), Failure> {
     let module = naga::front::wgsl::parse_str(wgsl)?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::default()).validate(&module)?;
     let (options, per_pipeline, mut text) = (hlsl::Options::default(), Default::default(), String::new());
@@ -27,7 +27,7 @@ fn translate(wgsl: &str) -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// One of everything that brings a shader or a flag of its own, all in view.
-fn furnish(scene: &mut Scene) -> Result<(), Box<dyn std::error::Error>> {
+fn furnish(scene: &mut Scene) -> Result<(), Failure> {
     scene.set_lighting(Lighting { sun_shadows: true, ..Default::default() })?;
     scene.add_light(Light::point(Vec3::Y, 1.0, 10.0).with_shadow())?;
     let map = Some(scene.add_texture(&TextureData::new(1, 1, ColorSpace::Linear, &[255; 4])?)?.into());
@@ -68,9 +68,37 @@ fn furnish(scene: &mut Scene) -> Result<(), Box<dyn std::error::Error>> {
     Ok(LineSet::new(scene)?.keep(scene, &lines)?)
 }
 
+/// Translates `shaders`, and the plain WGSL files below a folder of the workspace. Each WESL file there that
+/// `must_be_reached` has to be among their sources.
+fn assert_translate(shaders: Vec<LinkedShader>, folder: &str, must_be_reached: fn(&str) -> bool) {
+    let mut modules = BTreeSet::from_iter(shaders.iter().map(|it| (it.wgsl.clone(), it.name.clone())));
+    for file in walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(folder)) {
+        let path = file.unwrap().into_path();
+        let (text, name) = (|| std::fs::read_to_string(&path).unwrap(), path.display().to_string());
+        match path.extension().and_then(|it| it.to_str()) {
+            Some("wgsl") => _ = modules.insert((text(), name)),
+            Some("wesl") if must_be_reached(&text()) => {
+                assert!(shaders.iter().any(|it| it.sources.contains(&text())), "this test does not reach {name}");
+            }
+            _ => {}
+        }
+    }
+    println!("{} modules for {folder}", modules.len());
+    assert!(!modules.is_empty());
+    modules.iter().for_each(|(wgsl, name)| translate(wgsl).unwrap_or_else(|error| panic!("{name}: {error}")));
+}
+
+/// Has `run` run a headless sample, and translates what that drew with.
+pub(crate) fn of_sample(name: &str, command: &mut Command, run: impl FnOnce(&mut Command)) {
+    let dump = super::folder(&format!("{name} shaders")).join("shaders.json");
+    run(command.env("RENDERQ_SHADERS", &dump));
+    let shaders = serde_json::from_slice(&std::fs::read(dump).unwrap()).unwrap();
+    assert_translate(shaders, &format!("samples/src/bin/{name}"), |_| true);
+}
+
 #[test]
-fn every_shader_translates_to_hlsl_and_msl() -> Result<(), Box<dyn std::error::Error>> {
-    let (device, queue) = wgpu::Device::noop(&Default::default());
+fn every_shader_of_the_libraries_translates_to_hlsl_and_msl() -> Result<(), Failure> {
+    let Gpu { device, queue, .. } = Gpu::noop()?;
     let (mut scene, mut process) = (Scene::new(&device, &queue), RenderingProcess::forward(&device));
     furnish(&mut scene)?;
     let views = [View::new(Camera::looking_at(Vec3::Z * 3.0, Vec3::ZERO), Target::offscreen(&device, 64, 64)?)];
@@ -83,24 +111,13 @@ fn every_shader_translates_to_hlsl_and_msl() -> Result<(), Box<dyn std::error::E
         scene.set_sky(sky)?;
         process.render(&mut scene, &views)?;
     }
+    let has_entry_point = |text: &str| ["@vertex", "@fragment", "@compute"].iter().any(|stage| text.contains(stage));
+    assert_translate(process.linked_shaders().collect(), "renderer/src", has_entry_point);
 
-    let (edits, mut sources, mut modules) = (Edits::default(), BTreeSet::new(), BTreeSet::new());
-    for key in process.pipelines.keys() {
-        sources.extend(key.shaders().map(|shader| shader.text(&edits).to_owned()));
-        modules.insert((key.with_program(&edits, |program| program.link())?, key.name().to_owned()));
-    }
-    for file in walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src")) {
-        let path = file?.into_path();
-        match path.extension().and_then(|it| it.to_str()) {
-            Some("wgsl") => _ = modules.insert((std::fs::read_to_string(&path)?, path.display().to_string())),
-            Some("wesl") => {
-                let text = std::fs::read_to_string(&path)?;
-                let has_entry_point = ["@vertex", "@fragment", "@compute"].iter().any(|stage| text.contains(stage));
-                assert!(!has_entry_point || sources.contains(&text), "this test does not reach {}", path.display());
-            }
-            _ => {}
-        }
-    }
-    println!("{} modules", modules.len());
-    Ok(modules.iter().try_for_each(|(wgsl, name)| translate(wgsl).map_err(|error| format!("{name}: {error}")))?)
+    let mut app = App::standard(Recipe::forward()).gpu(Gpu::noop()?).build()?;
+    app.plugin_mut::<Inspector>()?.is_open = true;
+    (0..3).try_for_each(|_| app.step().map(drop))?;
+    assert_translate(app.plugin::<Renderer>()?.process.linked_shaders().collect(), "engine/src", |_| true);
+    assert_translate(Vec::new(), "samples/embed/src", |_| true);
+    Ok(())
 }

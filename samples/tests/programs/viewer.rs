@@ -106,3 +106,39 @@ fn each_file_of_a_corpus_is_shown_with_its_counts_or_refused_for_an_extension() 
         }
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_small_file_that_asks_for_too_much_is_refused_within_a_gigabyte_and_ten_seconds() {
+    let path = square("greedy");
+    let folder = path.parent().unwrap();
+    let square: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    printed(Command::new("mkfifo").arg(folder.join("pipe")));
+    let mut image = Vec::new();
+    png::Encoder::new(&mut image, 60_000, 60_000).write_header().unwrap().write_chunk(png::chunk::IDAT, &[]).unwrap();
+    std::fs::write(folder.join("huge.png"), image).unwrap();
+
+    let zeros = |count: u64| json!([{ "count": count, "type": "VEC3", "componentType": 5126 }]);
+    let mesh = |primitives| json!([{ "primitives": vec![json!({ "attributes": { "POSITION": 0 } }); primitives] }]);
+    let ring = Vec::from_iter((1..=100_000).map(|next| json!({ "children": [next % 100_000] })));
+    let textured = json!({
+        "images": [{ "uri": "huge.png" }],
+        "textures": [{ "source": 0 }],
+        "materials": [{ "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } } }],
+    });
+    for (changes, cause) in [
+        (json!({ "accessors": zeros(1 << 40) }), "more than 16777216 elements"),
+        (json!({ "accessors": zeros(3_000_000), "meshes": mesh(1000) }), "with its meshes"),
+        (json!({ "nodes": vec![json!({ "mesh": 0 }); 6000], "meshes": mesh(6000) }), "with its nodes"),
+        (json!({ "nodes": ring }), "cycle"),
+        (json!({ "buffers": [{ "uri": "pipe", "byteLength": 80 }] }), "not a regular file"),
+        (textured, "60000×60000"),
+    ] {
+        let mut file = square.clone();
+        file.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+        std::fs::write(&path, file.to_string()).unwrap();
+        let capped = r#"ulimit -v 1000000 && ulimit -t 10 && exec "$0" "$1" --headless --threads 2"#;
+        let message = complaint(Command::new("sh").args(["-c", capped, env!("CARGO_BIN_EXE_viewer")]).arg(&path));
+        assert!(message.contains(cause), "{message}");
+    }
+}

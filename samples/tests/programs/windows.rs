@@ -1,19 +1,21 @@
 //! Keys, the mouse and resizing, in real windows.
 
 use super::desktop::{Desktop, Running, eventually};
+use super::validation::Validation;
 use super::*;
 
 const BLACK: [u8; 3] = [0; 3];
 
-fn leave(desktop: &Desktop, mut program: Running) {
+fn leave(desktop: &Desktop, mut program: Running, validation: Validation) {
     desktop.xdotool("key Escape");
     assert!(eventually("it has closed", || program.0.try_wait().unwrap()).success());
+    validation.assert_clean();
 }
 
 #[test]
 fn the_stress_window_draws_resizes_flies_and_closes() {
     let desktop = Desktop::new("stress window");
-    let (program, window) = desktop.start(&mut stress("--width 320 --height 240"), "objects.*visible");
+    let (program, window, validation) = desktop.start(&mut stress("--width 320 --height 240"), "objects.*visible");
     let visible =
         || desktop.xdotool(&format!("getwindowname {window}")).split(' ').nth(3).unwrap().parse::<u32>().unwrap();
     desktop.wait_for("the window is drawn", (310, 230), |pixel| pixel != BLACK);
@@ -28,14 +30,14 @@ fn the_stress_window_draws_resizes_flies_and_closes() {
     eventually("the camera has risen away from the rings", || (visible() < 1000).then_some(()));
     desktop.xdotool("keyup e keyup shift mousemove 100 20 mousedown 1 mousemove 100 390 mouseup 1");
     eventually("the camera looks down at them", || (visible() > 2000).then_some(()));
-    leave(&desktop, program);
+    leave(&desktop, program, validation);
 }
 
 #[test]
 fn the_viewer_orbits_and_zooms_except_under_the_inspector() {
     let desktop = Desktop::new("viewer window");
     let mut viewer = viewer::of_square("viewer file", "--plain --width 800 --height 600 --time 0");
-    let (program, _) = desktop.start(&mut viewer, "2.triangles");
+    let (program, _, validation) = desktop.start(&mut viewer, "2.triangles");
     let [middle, edge, panel] = [(420, 300), (760, 300), (20, 480)];
     desktop.wait_for("the square is shown", middle, |pixel| pixel == viewer::ORANGE);
     assert_eq!(desktop.pixel(edge.0, edge.1), BLACK);
@@ -49,18 +51,18 @@ fn the_viewer_orbits_and_zooms_except_under_the_inspector() {
     assert_eq!(desktop.pixel(edge.0, edge.1), viewer::ORANGE);
     desktop.xdotool("mousemove 750 550 mousedown 1 mousemove 450 550 mouseup 1");
     desktop.wait_for("it is seen from behind", middle, |pixel| pixel == BLACK);
-    leave(&desktop, program);
+    leave(&desktop, program, validation);
 }
 
 #[test]
 fn the_game_is_played_with_the_keys() {
     let desktop = Desktop::new("game window");
-    let (program, window) = desktop.start(&mut Command::new(env!("CARGO_BIN_EXE_game")), "game");
+    let (program, window, validation) = desktop.start(&mut Command::new(env!("CARGO_BIN_EXE_game")), "game");
     desktop.xdotool(&format!("windowsize {window} 320 240"));
     desktop.wait_for("the arena is drawn", (160, 120), |pixel| pixel != BLACK);
     desktop.xdotool("keydown w");
     eventually("a gem is gathered", || {
         desktop.xdotool(&format!("getwindowname {window}")).starts_with("Gems").then_some(())
     });
-    leave(&desktop, program);
+    leave(&desktop, program, validation);
 }

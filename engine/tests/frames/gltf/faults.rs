@@ -32,6 +32,11 @@ fn an_inconsistent_file_is_refused_with_its_name_and_the_cause() {
         ("/accessors/0/count", json!(3), "index 3 points past its 3 vertices"),
         ("/accessors/0/count", json!(u64::MAX), "accessor 0"),
         ("/accessors/0", json!({ "componentType": F32, "type": "VEC3", "count": 1u64 << 33 }), "no buffer view"),
+        (
+            "/accessors/0/sparse",
+            json!({ "count": 5, "indices": { "bufferView": 1, "componentType": U8 }, "values": { "bufferView": 0 } }),
+            "5 sparse values for 4 elements",
+        ),
         ("/accessors/0/type", json!("VEC2"), "Vec2 where Vec3 is needed"),
         ("/accessors/0/componentType", json!(5124), "componentType"),
         ("/accessors/1/componentType", json!(I16), "unsigned"),

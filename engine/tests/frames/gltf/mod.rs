@@ -3,6 +3,7 @@
 mod animation;
 mod faults;
 mod geometry;
+mod limits;
 mod looks;
 
 use std::path::PathBuf;
@@ -121,7 +122,7 @@ impl File {
         self.clone().with("/buffers/0/uri", data_uri(&self.bytes).into()).json.to_string()
     }
 
-    fn read(&self) -> Result<ModelData, GltfError> {
+    fn read(&self) -> Result<ModelData, LoadError<GltfFault>> {
         read_bytes(&self.glb())
     }
 
@@ -146,7 +147,7 @@ fn own_folder() -> PathBuf {
     folder(&std::thread::current().name().unwrap().replace("::", "-"))
 }
 
-fn read_bytes(bytes: &[u8]) -> Result<ModelData, GltfError> {
+fn read_bytes(bytes: &[u8]) -> Result<ModelData, LoadError<GltfFault>> {
     let folder = own_folder();
     std::fs::write(folder.join("model.glb"), bytes).unwrap();
     AssetRoot::new(folder).read_gltf("model.glb")
