@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::{GltfFault, Result};
 
-/// The most that a model's files, what they decode to, and one spawned copy may take together.
+/// The most that a model's files may take, and also what they decode to, with one spawned copy.
 const MOST_BYTES: u64 = 8 << 30;
 
 #[derive(Default)]

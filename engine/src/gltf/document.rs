@@ -33,6 +33,8 @@ pub(super) struct Document<'a> {
     #[cfg(feature = "meshopt")]
     pub(super) decompressed: Cache<Option<Vec<u32>>>,
     pub(super) floats: Cache<Floats>,
+    /// For what is read, and for what that decodes to.
+    pub(super) read_budget: Budget,
     pub(super) budget: Budget,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Document<'a> {
             root,
             files,
             binary,
+            read_budget: Budget::default(),
             budget: Budget::default(),
         })
     }
@@ -62,7 +65,7 @@ impl<'a> Document<'a> {
     /// Each is read at most once, except for indices, which their primitives count again.
     pub(super) fn allow_buffers_and_accessors(&self) -> Result<()> {
         for buffer in self.root.buffers.iter().filter(|buffer| buffer.uri.is_some()) {
-            self.budget.allow("buffers", buffer.byte_length.0, 1)?;
+            self.read_budget.allow("buffers", buffer.byte_length.0, 1)?;
         }
         for accessor in &self.root.accessors {
             let width = known(accessor.type_, "type").map_or(0, |kind| kind.multiplicity());

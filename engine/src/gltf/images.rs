@@ -25,7 +25,7 @@ impl<'a> Encoded<'a> {
     pub(super) fn open(document: &'a Document<'_>, (index, space): ImageUse) -> Result<Self> {
         let image = document.get(index)?;
         // Any number of images can name the same bytes, and each goes through them all.
-        let allow_bytes = |count: u64| document.budget.allow("images", count, 1).map(|_| count);
+        let allow_bytes = |count: u64| document.read_budget.allow("images", count, 1).map(|_| count);
         let open = || {
             let bytes = match (&image.uri, image.buffer_view) {
                 (Some(uri), _) => Cow::Owned(document.files.read(uri, allow_bytes)?),

@@ -155,3 +155,30 @@ fn a_posed_level_is_culled_by_its_posed_bounds() {
     stage.scene.set_poses(&[pose], |_, values| values.joints[1] = at(-20.0, 0.0, 0.0)).unwrap();
     stage.picture().assert_shows(0.0, 0.0, WHITE);
 }
+
+#[test]
+fn a_posed_objects_bounds_follow_a_level_of_the_games_own() {
+    struct Cloud(f32);
+
+    impl Renderable for Cloud {
+        fn bounds(&self, _: Shape) -> Aabb {
+            Aabb::from_center_size(Vec3::ZERO, Vec3::splat(self.0))
+        }
+
+        fn draw(&self, _: &mut DrawRun<'_, '_>) {}
+    }
+
+    let mut stage = Stage::on(Gpu::noop().unwrap());
+    let skin = vec![Influence { joints: [0; 4], weights: Vec4::X.into() }; 4];
+    let (skinned, material) = (stage.mesh(MeshData { skin, ..MeshData::rectangle(Vec2::ONE) }), stage.material(matt()));
+    let scene = &mut stage.scene;
+    let (cloud, pose) = (scene.add_renderable(Cloud(1.0)).unwrap(), scene.add_pose(1, 0).ok());
+    let shape = scene.add_geometry(cloud, Shape(0)).unwrap();
+    let levels = [(skinned, 0.1), (shape, 0.0)].map(|(geometry, least_size)| Level { geometry, least_size });
+    let object = Object { pose, ..Object::new(scene.add_levels(&levels).unwrap(), material, Affine3A::IDENTITY) };
+    let (object, aside) = (scene.insert(object).unwrap(), culling::Sphere::new(Vec3::X * 4.0, 0.1));
+    assert_eq!(scene.queries().within(&aside, Layers::ALL), []);
+    scene.renderable_mut::<Cloud>(cloud).unwrap().0 = 10.0;
+    scene.refresh_bounds(shape).unwrap();
+    assert_eq!(scene.queries().within(&aside, Layers::ALL), [object]);
+}

@@ -186,6 +186,35 @@ fn a_pass_without_targets_encodes_its_own_commands_and_hears_events() {
 }
 
 #[test]
+fn a_pass_that_is_split_has_one_first_piece_and_each_sees_its_input() {
+    struct Witness(Arc<std::sync::Mutex<Vec<(bool, TextureFormat)>>>);
+
+    impl RenderingPass for Witness {
+        fn plan(&self) -> PassPlan {
+            let visit = Visit::new(RenderingStep::Opaque, SortOrder::BackToFront);
+            PassPlan { inputs: vec![Input::texture("a")], outputs: vec![Output::Color], ..PassPlan::visiting(visit) }
+        }
+
+        fn record(&self, recorder: &mut PassRecorder<'_>) {
+            let input = recorder.context().input_texture(0).unwrap();
+            self.0.lock().unwrap().push((recorder.is_first_piece(), input.texture().format()));
+        }
+    }
+
+    let (mut stage, pieces) = (Stage::on(Gpu::noop().unwrap()), Arc::default());
+    stage.recipe().push(Node::pass("witness", Witness(Arc::clone(&pieces))).reads(["hdr"]).writes([SCREEN]));
+    (stage.process.settings.draws_per_worker, stage.process.settings.multi_draw) = (1, false);
+    let material = stage.material(unlit(RED));
+    for depth in 0..64u8 {
+        stage.place([stage.square, stage.cube][usize::from(depth % 2)], material, at(0.0, 0.0, -f32::from(depth)));
+    }
+    pool(4).install(|| stage.render());
+    let pieces = pieces.lock().unwrap();
+    assert!(pieces.len() > 1 && pieces.iter().all(|&(_, format)| format == TextureFormat::Rgba16Float), "{pieces:?}");
+    assert_eq!(pieces.iter().filter(|(is_first, _)| *is_first).count(), 1);
+}
+
+#[test]
 fn a_viewport_does_not_leak_into_a_pass_that_shares_the_render_pass() {
     struct Narrow;
 

@@ -245,13 +245,14 @@ fn assets_without_backups_are_listed_and_blank_until_they_are_replaced() {
     stage.pane(showing(texture), at(2.0, 0.0, 0.0));
     let first = stage.picture();
     assert_eq!((first.coverage(), stage.scene.memory().backups), (2 * 16 * 16, kept));
+    assert_eq!(stage.scene.blank_assets().count(), 0);
 
     lose(&stage.gpu.device);
     recover(&mut stage);
     assert_eq!(stage.picture().coverage(), 0);
     assert_eq!(Vec::from_iter(stage.scene.blank_assets()), [mesh.into(), texture.into()]);
     stage.scene.replace_mesh(mesh, &rectangle).and(stage.scene.replace_texture(texture, &green)).unwrap();
-    assert_eq!(stage.picture(), first);
+    assert_eq!((stage.picture(), stage.scene.blank_assets().count()), (first, 0));
 }
 
 #[test]
@@ -276,6 +277,77 @@ fn the_games_own_resources_have_successors_even_if_they_were_not_in_use() {
 
     let picture = stage.picture();
     [-2.0, 0.0, 2.0].into_iter().zip([RED, BLUE, RED + GREEN]).for_each(|(x, it)| picture.assert_shows(x, 0.0, it));
+}
+
+#[test]
+fn a_material_and_a_views_own_recipe_that_missed_a_loss_find_the_latest_successor() {
+    let mut stage = doomed_stage();
+    let (globals, mut buffer) = (Globals::new(&stage.gpu.device), storage(&stage.gpu.device));
+    let unused = painted(&stage.gpu.device, &globals, &buffer);
+    let mut recipe = Recipe::default();
+    let fill = Shader::new("fill", "@fragment fn fragment() -> @location(0) vec4f { return renderq::inputs::color; }");
+    recipe.resources.add("color", buffer.clone());
+    recipe.push(
+        Node::pass("fill", ScreenEffect::new(fill, [Input::buffer("color", "vec4f")]))
+            .reads(["color"])
+            .writes([SCREEN]),
+    );
+    let recipe = Arc::new(recipe);
+
+    for (losses, color) in [(2, GREEN), (1, BLUE)] {
+        for _ in 0..losses {
+            lose(&stage.gpu.device);
+            buffer = recover(&mut stage).buffer(&buffer);
+        }
+        stage.gpu.queue.write_buffer(&buffer, 0, bytemuck::bytes_of(&color));
+        stage.pane(unused.clone(), Affine3A::IDENTITY);
+        for choice in [(None, Steps::ALL), (Some(recipe.clone()), Steps::NONE)] {
+            (stage.view.recipe, stage.view.steps) = choice;
+            stage.picture().assert_shows(0.0, 0.0, color);
+        }
+    }
+}
+
+#[test]
+fn a_successor_is_freed_with_its_texture() {
+    let mut stage = doomed_stage();
+    let feed = LiveTexture::new(&mut stage.scene, UVec2::splat(1024), Camera::default()).unwrap().texture();
+    lose(&stage.gpu.device);
+    recover(&mut stage);
+    let device = stage.gpu.device.clone();
+    let bytes = || device.get_internal_counters().hal.texture_memory.read();
+    let before = (stage.picture(), bytes()).1;
+    stage.scene.remove_texture(feed).unwrap();
+    // A worker drops it.
+    let is_freed = (0..1000).any(|_| (stage.picture(), bytes()).1 <= before - (8 << 20));
+    assert!(is_freed, "{before} bytes, and then {}", bytes());
+}
+
+#[test]
+fn an_effect_that_panics_in_a_recovery_is_reported_and_the_rest_is_drawn() {
+    struct Fragile;
+
+    impl Effect for Fragile {
+        fn step(&self) -> RenderingStep {
+            RenderingStep::Opaque
+        }
+
+        fn pipeline(&self, _: &Variant) -> Option<PipelineSpec> {
+            None
+        }
+
+        fn recover(&self, _: &Recovery) {
+            panic!("shattered");
+        }
+    }
+
+    let mut stage = doomed_stage();
+    stage.material(Material::new(MetaEffect::new(Fragile)));
+    stage.pane(unlit(RED), Affine3A::IDENTITY);
+    lose(&stage.gpu.device);
+    recover(&mut stage);
+    stage.picture().assert_shows(0.0, 0.0, RED);
+    assert!(matches!(&stage.process.stats().commit.refused[..], [only] if only.to_string().contains("shattered")));
 }
 
 #[test]

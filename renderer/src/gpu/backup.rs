@@ -11,16 +11,21 @@ const LARGE_BYTES: u64 = 1 << 20;
 pub(crate) struct Backup {
     transfers: Box<[Transfer]>,
     is_forgone: bool,
+    is_blank: bool,
 }
 
 impl Backup {
     pub(crate) fn of(transfers: &[Transfer], is_wanted: bool) -> Self {
-        Self { transfers: if is_wanted { transfers.into() } else { Box::default() }, is_forgone: !is_wanted }
+        Self {
+            transfers: if is_wanted { transfers.into() } else { Box::default() },
+            is_forgone: !is_wanted,
+            is_blank: false,
+        }
     }
 
-    /// Whether the asset has data that is not here.
-    pub(crate) fn is_forgone(&self) -> bool {
-        self.is_forgone
+    /// Whether the asset's data went with a lost device.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.is_blank
     }
 
     pub(crate) fn bytes(&self) -> u64 {
@@ -37,6 +42,7 @@ impl Backup {
 
     /// Its transfers, to the successors of the places that they went to.
     pub(crate) fn recover(&mut self, recovery: &Recovery) -> &[Transfer] {
+        self.is_blank = self.is_forgone;
         for transfer in &mut self.transfers {
             match &mut transfer.to {
                 Destination::Bytes { buffer, .. } => *buffer = recovery.buffer(buffer),

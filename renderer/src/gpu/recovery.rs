@@ -6,6 +6,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
+use crate::handle::unique_number;
+
 /// Whether a device has been lost or destroyed. This leaves its callback to its owner.
 pub fn is_device_lost(device: &wgpu::Device) -> bool {
     // wgpu reports no error for what fails on such a device, but cannot map a buffer there.
@@ -23,28 +25,55 @@ pub fn is_device_lost(device: &wgpu::Device) -> bool {
 ///
 /// It gives each buffer and texture of the old device a successor of the same shape and usage, which is blank.
 /// All who ask get the same one. So where the scene showed a texture of yours, or a material read a buffer of
-/// yours, it now has what you get here to fill.
+/// yours, it now has what you get here to fill. Do not ask for the successor of what you made on the new device.
 #[derive(Clone)]
 pub struct Recovery {
     device: wgpu::Device,
-    successors: Arc<Mutex<Successors>>,
+    /// What is numbered before this was made for an earlier device.
+    pub(crate) number: u64,
+    buffers: Arc<Successors<wgpu::Buffer>>,
+    textures: Arc<Successors<wgpu::Texture>>,
 }
 
-#[derive(Default)]
-struct Successors {
-    buffers: HashMap<wgpu::Buffer, wgpu::Buffer>,
-    textures: HashMap<wgpu::Texture, wgpu::Texture>,
+struct Successors<T> {
+    known: Mutex<HashMap<T, T>>,
+    /// Those of the recovery before, which some may have missed.
+    earlier: Option<Arc<Self>>,
 }
 
-/// A successor is its own, so that nothing is harmed by hearing of a recovery twice.
-fn successor<T: Clone + Eq + Hash>(known: &mut HashMap<T, T>, old: &T, create: impl FnOnce() -> T) -> T {
-    let new = known.entry(old.clone()).or_insert_with(create).clone();
-    known.entry(new.clone()).or_insert(new).clone()
+impl<T: Clone + Eq + Hash> Successors<T> {
+    fn after(earlier: Option<&Arc<Self>>) -> Arc<Self> {
+        Arc::new(Self { known: Mutex::default(), earlier: earlier.cloned() })
+    }
+
+    /// What it had become before this recovery.
+    fn forebear(&self, old: &T) -> T {
+        let Some(earlier) = &self.earlier else { return old.clone() };
+        let old = earlier.forebear(old);
+        earlier.known.lock().get(&old).cloned().unwrap_or(old)
+    }
+
+    /// A successor is its own, so that it may be asked for twice.
+    fn of(&self, old: &T, create: impl FnOnce() -> T) -> T {
+        let (old, known) = (self.forebear(old), &mut *self.known.lock());
+        let new = known.entry(old).or_insert_with(create).clone();
+        known.entry(new.clone()).or_insert(new).clone()
+    }
 }
 
 impl Recovery {
-    pub(crate) fn new(device: &wgpu::Device) -> Self {
-        Self { device: device.clone(), successors: Arc::default() }
+    pub(crate) fn new(device: &wgpu::Device, earlier: Option<&Self>) -> Self {
+        Self {
+            device: device.clone(),
+            number: unique_number(),
+            buffers: Successors::after(earlier.map(|it| &it.buffers)),
+            textures: Successors::after(earlier.map(|it| &it.textures)),
+        }
+    }
+
+    /// Lets go of a texture, if it is a successor.
+    pub(crate) fn forget(&self, texture: &wgpu::Texture) {
+        self.textures.known.lock().retain(|_, new| new != texture);
     }
 
     /// The new device.
@@ -60,7 +89,7 @@ impl Recovery {
             usage: old.usage(),
             mapped_at_creation: false,
         };
-        successor(&mut self.successors.lock().buffers, old, || self.device.create_buffer(&descriptor))
+        self.buffers.of(old, || self.device.create_buffer(&descriptor))
     }
 
     /// The successor of a texture. wgpu does not tell a texture's view formats, so it has none.
@@ -76,7 +105,7 @@ impl Recovery {
             view_formats: &[],
             texture_binding_view_dimension: old.texture_binding_view_dimension(),
         };
-        successor(&mut self.successors.lock().textures, old, || self.device.create_texture(&descriptor))
+        self.textures.of(old, || self.device.create_texture(&descriptor))
     }
 
     /// The default view of the successor of a view's texture.

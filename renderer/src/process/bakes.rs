@@ -80,7 +80,10 @@ impl Bakes {
 
     pub(super) fn for_view(&mut self, view: &View, own: &Recipe, scene: &Scene) -> Result<BakeId, BakeError> {
         match &view.recipe {
-            Some(recipe) => blame(|| Culprit::Condition, || recipe.judge(scene, &mut self.key.verdicts)),
+            Some(recipe) => {
+                scene.recovery.iter().for_each(|recovery| recipe.resources.recover(recovery));
+                blame(|| Culprit::Condition, || recipe.judge(scene, &mut self.key.verdicts));
+            }
             None => self.key.verdicts.clone_from(&self.own_verdicts),
         }
         self.find(view.recipe.as_deref().unwrap_or(own), Ending::of(view), view.recipe.is_none())

@@ -1,12 +1,14 @@
 //! Values of any type, by name.
 
 use std::any::{Any, TypeId, type_name};
+use std::sync::OnceLock;
 
 use super::bake::Bound;
 use super::settings::{Codec, Settings};
 use super::{Edition, RenderTarget};
 use crate::error::Nearest;
-use crate::{EnvironmentMap, PerView, RecipeError};
+use crate::handle::unique_number;
+use crate::{EnvironmentMap, PerView, RecipeError, Recovery};
 
 /// What a recipe's passes read and write, by name and type.
 ///
@@ -24,6 +26,29 @@ pub(crate) struct Entry {
     pub(crate) value: Box<dyn Any + Send + Sync>,
     pub(crate) type_name: &'static str,
     pub(super) codec: Option<Codec>,
+    /// When its value was last set.
+    since: u64,
+    /// What stands in for it on a new device. The recipes of views are shared, so nothing can be replaced.
+    successor: OnceLock<Box<Entry>>,
+}
+
+impl Entry {
+    fn latest(&self) -> &Self {
+        self.successor.get().map_or(self, |successor| successor.latest())
+    }
+
+    fn recover(&self, recovery: &Recovery) -> Option<Self> {
+        let value: Box<dyn Any + Send + Sync> = if let Some(buffer) = self.value.downcast_ref() {
+            Box::new(recovery.buffer(buffer))
+        } else if let Some(view) = self.value.downcast_ref() {
+            Box::new(recovery.view(view))
+        } else {
+            let mut map = self.value.downcast_ref::<EnvironmentMap>()?.clone();
+            map.recover(recovery);
+            Box::new(map)
+        };
+        Some(Self { name: self.name.clone(), value, since: unique_number(), successor: OnceLock::new(), ..*self })
+    }
 }
 
 impl Resources {
@@ -39,7 +64,7 @@ impl Resources {
 
     /// A resource.
     pub fn get<T: Any>(&self, name: &str) -> Result<&T, RecipeError> {
-        let entry = &self.entries[self.index(name)?];
+        let entry = self.entries[self.index(name)?].latest();
         entry.value.downcast_ref().ok_or_else(|| RecipeError::WrongType {
             name: name.into(),
             found: entry.type_name,
@@ -61,7 +86,12 @@ impl Resources {
             self.edition = Edition::default();
         }
         let index = self.index(name)?;
-        Ok(self.entries[index].value.downcast_mut().expect("the type was checked"))
+        let entry = &mut self.entries[index];
+        while let Some(successor) = entry.successor.take() {
+            *entry = *successor;
+        }
+        entry.since = unique_number();
+        Ok(entry.value.downcast_mut().expect("the type was checked"))
     }
 
     /// Takes a resource out: of two with one name, the later.
@@ -76,17 +106,16 @@ impl Resources {
         self.entries.iter().map(|entry| &*entry.name)
     }
 
-    pub(crate) fn recover(&mut self, recovery: &crate::Recovery) {
-        for Entry { value, .. } in &mut self.entries {
-            value.downcast_mut().into_iter().for_each(|buffer| *buffer = recovery.buffer(buffer));
-            value.downcast_mut().into_iter().for_each(|view| *view = recovery.view(view));
-            value.downcast_mut().into_iter().for_each(|map| EnvironmentMap::recover(map, recovery));
+    /// Gives what is from before `recovery` its successor.
+    pub(crate) fn recover(&self, recovery: &Recovery) {
+        for entry in self.entries.iter().map(Entry::latest).filter(|entry| entry.since < recovery.number) {
+            entry.recover(recovery).into_iter().for_each(|successor| _ = entry.successor.set(successor.into()));
         }
     }
 
     pub(crate) fn bound<T: Any>(&self, bound: Bound) -> Option<&T> {
         let Bound::Resource(index) = bound else { return None };
-        self.entries[index].value.downcast_ref()
+        self.entries[index].latest().value.downcast_ref()
     }
 
     pub(crate) fn index(&self, name: &str) -> Result<usize, RecipeError> {
@@ -96,6 +125,7 @@ impl Resources {
 
     fn push<T: Any + Send + Sync>(&mut self, name: String, value: T, codec: Option<Codec>) {
         self.edition = Edition::default();
-        self.entries.push(Entry { name, value: Box::new(value), type_name: type_name::<T>(), codec });
+        let (since, successor) = (unique_number(), OnceLock::new());
+        self.entries.push(Entry { name, value: Box::new(value), type_name: type_name::<T>(), codec, since, successor });
     }
 }

@@ -204,6 +204,7 @@ impl Scene {
         if std::mem::replace(&mut self.geometries.bounds[geometry.index() as usize], bounds) != bounds {
             self.changes.moved.extend(record.users.slots().iter().copied());
             for whole in record.wholes.clone() {
+                self.renew_rig(whole);
                 self.refresh_bounds(self.geometries.arena.handle_in_use(whole))?;
             }
         }
@@ -244,9 +245,7 @@ impl Scene {
         // Only a renderable of the game's own can give bad bounds, and none of those is asked.
         _ = self.refresh_bounds(self.geometries.arena.handle_in_use(geometry));
         for whole in wholes {
-            if let Some(levels) = self.geometries.arena[whole].levels() {
-                self.geometries.arena[whole].rig = self.geometries.rig_around(levels);
-            }
+            self.renew_rig(whole);
             self.note_new_vertices(whole);
         }
     }

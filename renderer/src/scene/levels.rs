@@ -67,6 +67,16 @@ impl Scene {
         self.add_reserved_levels(handle, levels.to_vec()).map(|()| handle)
     }
 
+    /// Follows a change to one of a geometry's levels, if it has any.
+    pub(super) fn renew_rig(&mut self, geometry: u32) {
+        let Some(levels) = self.geometries.arena[geometry].levels() else { return };
+        let (rig, record) = (self.geometries.rig_around(levels), &mut self.geometries.arena[geometry]);
+        if rig.is_some() {
+            self.changes.moved.extend(record.users.slots().iter().copied());
+        }
+        record.rig = rig;
+    }
+
     /// Stores levels behind a reserved handle, or gives the handle up.
     pub(super) fn add_reserved_levels(&mut self, handle: GeometryHandle, levels: Vec<Level>) -> Result<(), SceneError> {
         let geometries = &mut self.geometries;

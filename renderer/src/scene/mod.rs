@@ -76,7 +76,7 @@ pub struct Scene {
     allowance: Allowance,
     keeps_backups: bool,
     /// The last, for what the game has held back from it.
-    recovery: Option<Recovery>,
+    pub(crate) recovery: Option<Recovery>,
     pub(crate) objects: objects::Objects,
     pub(crate) geometries: geometry::Geometries,
     pub(crate) materials: materials::Materials,

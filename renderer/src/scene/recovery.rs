@@ -7,7 +7,7 @@ use crate::{MetaEffect, SceneError, Sky, SkySource};
 
 impl Scene {
     /// Whether the meshes and textures that it is given from now on are kept on the CPU too: at first yes. That takes
-    /// as much memory as they do on the device, but no time in a frame. Without it, they are
+    /// as much memory as they do on the device. Without it, they are
     /// [blank](Self::blank_assets) after a recovery.
     pub fn set_keeps_backups(&mut self, keeps_backups: bool) {
         self.keeps_backups = keeps_backups;
@@ -17,7 +17,8 @@ impl Scene {
     /// queued edits hold, and the next frame uploads everything. Give the result to each
     /// [process](crate::RenderingProcess::recover).
     ///
-    /// The device needs the limits and the texture formats that the old one had.
+    /// The device needs the limits and the texture formats that the old one had. An effect that panics is in the
+    /// next commit's report.
     ///
     /// ```
     /// # use renderq_renderer::*;
@@ -41,7 +42,8 @@ impl Scene {
         self.forget_frames();
         (self.device, self.queue) = (device.clone(), queue.clone());
 
-        let recovery = self.recovery.insert(Recovery::new(device)).clone();
+        let recovery = Recovery::new(device, self.recovery.as_ref());
+        self.recovery = Some(recovery.clone());
         self.recover_assets(&recovery);
         self.recover_tables();
         if let Some(Sky { source: SkySource::Map(map), .. }) = &mut self.sky {
@@ -51,22 +53,21 @@ impl Scene {
         self.geometries.renderables.values_mut().iter_mut().flatten().for_each(|it| it.renderable.recover(&recovery));
         let sources = MetaEffect::from_iter(self.textures.arena.values().filter_map(|texture| texture.source.clone()));
         let effects = self.materials.arena.values().map(|material| &material.effects).chain([&sources]);
-        // All hear of it, whichever panics.
-        effects.map(|effects| effects.recover(&recovery)).fold(Ok(()), Result::and)?;
+        self.report.refused.extend(effects.filter_map(|effects| Some(effects.recover(&recovery).err()?.into())));
         Ok(recovery)
     }
 
-    /// The meshes and textures that have [no backup](Self::set_keeps_backups). After a recovery they show nothing
+    /// The meshes and textures that had [no backup](Self::set_keeps_backups) at a recovery, and so show nothing
     /// until they are replaced.
     pub fn blank_assets(&self) -> impl Iterator<Item = Streamed> {
-        let meshes = self.geometries.arena.iter().filter(|(_, it)| it.backup.is_forgone());
-        let textures = self.textures.arena.iter().filter(|(_, it)| it.stored.backup.is_forgone());
+        let meshes = self.geometries.arena.iter().filter(|(_, it)| it.backup.is_blank());
+        let textures = self.textures.arena.iter().filter(|(_, it)| it.stored.backup.is_blank());
         meshes.map(|(handle, _)| handle.into()).chain(textures.map(|(handle, _)| handle.into()))
     }
 
     fn recover_assets(&mut self, external: &Recovery) {
         // Apart from the game's, which is kept, so that nothing holds on to the old pages.
-        let (own, geometries) = (&Recovery::new(&self.device), &mut self.geometries);
+        let (own, geometries) = (&Recovery::new(&self.device, None), &mut self.geometries);
         for registered in geometries.renderables.values_mut().iter_mut().flatten() {
             registered.get_mut::<MeshPage>().into_iter().for_each(|page| page.move_buffers(own));
             registered.get_mut::<InstanceSets>().into_iter().for_each(|sets| sets.move_buffers(own));

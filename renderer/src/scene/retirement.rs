@@ -53,7 +53,10 @@ impl Scene {
             match event {
                 Event::Recorded(_) => {}
                 Event::Removed(Retired::Mesh(source)) => self.geometries.free_mesh(&self.device, source),
-                Event::Removed(Retired::Texture(place)) => self.textures.pages.remove(place),
+                Event::Removed(Retired::Texture(place)) => {
+                    self.recovery.iter().for_each(|it| it.forget(self.textures.pages.view(place.page).texture()));
+                    self.textures.pages.remove(place);
+                }
             }
         }
     }

@@ -232,3 +232,10 @@ fn cameras_are_where_their_nodes_put_them_without_their_scale() {
     );
     assert!(camera(2).is_err());
 }
+
+#[test]
+fn a_models_material_can_be_replaced() {
+    let (mut app, model, _) = File::square().spawn();
+    app.world.scene.replace_material(model.materials()[0], unlit(BLUE)).unwrap();
+    app_picture(&mut app).assert_shows(0.0, 0.0, BLUE);
+}

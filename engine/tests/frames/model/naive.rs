@@ -110,7 +110,11 @@ impl Reference {
             let room = [min - margin - found.min().as_dvec3(), found.max().as_dvec3() - max - margin];
             let slack = ROUNDING * (min.length() + max.length() + 10.0);
             let fits = |room: &DVec3| room.min_element() > -slack && (!is_exact || room.max_element() < slack);
-            assert!(room.iter().all(fits), "{handle:?} reaches from {min} to {max}, and has {found:?}");
+            assert!(
+                room.iter().all(fits),
+                "{handle:?} reaches from {min} to {max}, and has {found:?}: {:?}",
+                placed.object
+            );
             found
         };
         self.objects.live.iter().map(bounds).collect()
