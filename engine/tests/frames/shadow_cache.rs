@@ -146,3 +146,19 @@ fn a_map_that_was_drawn_while_pipelines_compiled_is_not_kept() {
     stage.process.settings.missing_pipelines = MissingPipelines::Wait;
     assert_shadow(&stage.picture(), &[(1.0, 0.0)], &[(3.0, 0.0)]);
 }
+
+#[test]
+fn a_map_that_counted_on_a_frame_which_was_then_dropped_is_drawn_again() {
+    let mut stage = Stage::new();
+    sunlit_wall(&mut stage);
+    let [high, low] = [2.0, -2.0].map(|y| stage.pane(unlit(RED), at(-3.0, y, 3.0)));
+    stage.render();
+    let [dropped, kept] = [(high, 2.0), (low, -2.0)].map(|(caster, y)| {
+        stage.scene.set_transform(caster, at(-1.0, y, 3.0)).unwrap();
+        Vec::from_iter(stage.process.record(&mut stage.scene, std::slice::from_ref(&stage.view)).unwrap())
+    });
+    drop(dropped);
+    GPU.queue.submit(kept);
+    assert_shadow(&stage.picture(), &[(2.0, 2.0), (2.0, -2.0)], &[(0.0, 2.0), (0.0, -2.0)]);
+    assert_eq!(maps_drawn(&mut stage), 0);
+}

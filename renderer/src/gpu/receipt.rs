@@ -1,7 +1,7 @@
 //! Finds out whether a recorded upload ever reached the device.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fate {
@@ -12,7 +12,13 @@ pub(super) enum Fate {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Receipt(Arc<AtomicU8>);
+pub(crate) struct Receipt(Arc<Signature>);
+
+#[derive(Default)]
+struct Signature {
+    fate: AtomicU8,
+    is_misled: AtomicBool,
+}
 
 impl Receipt {
     /// Whether the frame is neither known to have been submitted nor to have been dropped.
@@ -20,12 +26,26 @@ impl Receipt {
         self.fate() == Fate::Pending
     }
 
+    pub(crate) fn has_arrived(&self) -> bool {
+        self.fate() == Fate::Arrived
+    }
+
     pub(crate) fn is_lost(&self) -> bool {
         self.fate() == Fate::Lost
     }
 
+    /// Notes that its frame counted on an earlier one, which was lost.
+    pub(crate) fn note_misled(&self) {
+        self.0.is_misled.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether what its frame drew is missing, or was drawn from old data.
+    pub(crate) fn is_spoilt(&self) -> bool {
+        self.is_lost() || self.0.is_misled.load(Ordering::Relaxed)
+    }
+
     pub(super) fn fate(&self) -> Fate {
-        [Fate::Pending, Fate::Arrived, Fate::Lost][usize::from(self.0.load(Ordering::Relaxed))]
+        [Fate::Pending, Fate::Arrived, Fate::Lost][usize::from(self.0.fate.load(Ordering::Relaxed))]
     }
 }
 
@@ -40,7 +60,7 @@ impl Courier {
 
 impl Drop for Courier {
     fn drop(&mut self) {
-        self.0.0.store(self.1 as u8, Ordering::Relaxed);
+        self.0.0.fate.store(self.1 as u8, Ordering::Relaxed);
     }
 }
 
@@ -61,7 +81,8 @@ impl Receipts {
         };
         // Pairs with the release of the last courier's reference, so its signature comes first.
         std::sync::atomic::fence(Ordering::Acquire);
-        receipt.0.store(Fate::Pending as u8, Ordering::Relaxed);
+        receipt.0.fate.store(Fate::Pending as u8, Ordering::Relaxed);
+        receipt.0.is_misled.store(false, Ordering::Relaxed);
         let courier = Courier(receipt.clone(), Fate::Lost);
         encoder.on_submitted_work_done(move || courier.arrive());
         receipt

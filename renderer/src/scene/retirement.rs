@@ -37,6 +37,16 @@ impl Scene {
     }
 
     pub(super) fn note_frame(&mut self, receipt: Receipt) {
+        let mut follows_a_loss = false;
+        self.retirement.0.retain(|event| {
+            let Event::Recorded(earlier) = event else { return true };
+            if follows_a_loss {
+                earlier.note_misled();
+            }
+            let is_lost = earlier.is_lost();
+            follows_a_loss |= is_lost;
+            !is_lost
+        });
         self.free_retired();
         self.retirement.0.push_back(Event::Recorded(receipt));
     }
@@ -48,7 +58,8 @@ impl Scene {
     }
 
     fn free_retired(&mut self) {
-        let is_over = |event: &mut Event| !matches!(event, Event::Recorded(receipt) if receipt.is_pending());
+        // A loss is left for the next frame to find.
+        let is_over = |event: &mut Event| !matches!(event, Event::Recorded(receipt) if !receipt.has_arrived());
         while let Some(event) = self.retirement.0.pop_front_if(is_over) {
             match event {
                 Event::Recorded(_) => {}

@@ -155,8 +155,9 @@ impl Refresh {
         let History { frames: frame, drawn } = &mut *history.lock();
         *frame += 1;
         drawn.take_if(|drawn| {
-            let is_lost = drawn.receipt.take_if(|receipt| !receipt.is_pending()).is_some_and(|it| it.is_lost());
-            is_lost || now.outdate(drawn.circumstances) || drawn.target != view.target
+            let is_settled = |receipt: &mut Receipt| !receipt.is_pending() || receipt.is_spoilt();
+            let is_spoilt = drawn.receipt.take_if(is_settled).is_some_and(|it| it.is_spoilt());
+            is_spoilt || now.outdate(drawn.circumstances) || drawn.target != view.target
         });
         if let Some(Drawn { circumstances: then, outlook: Outlook(earlier, ..), contents, .. }) = drawn {
             let shift = now.origin - std::mem::replace(&mut then.origin, now.origin);

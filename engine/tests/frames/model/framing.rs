@@ -11,6 +11,8 @@ pub(super) struct Unsubmitted {
     views: Vec<View>,
     /// What their targets must show, if that is to be compared.
     pictures: Vec<Picture>,
+    /// How many pixels of each may differ.
+    leeway: usize,
 }
 
 impl Run {
@@ -143,7 +145,7 @@ impl Run {
     fn record(&mut self) -> bool {
         let (fence, views) = (self.fence(), self.placed_views());
         let commands = self.process.record(&mut self.scene, &views).unwrap().collect();
-        self.unsubmitted.push(Unsubmitted { commands, views: views.clone(), pictures: Vec::new() });
+        self.unsubmitted.push(Unsubmitted { commands, views: views.clone(), pictures: Vec::new(), leeway: 0 });
         self.follow_commit(&self.process.stats().commit.clone());
         self.compare_contents();
         self.journal.orders.push(self.order_hash());
@@ -179,7 +181,10 @@ impl Run {
             [&mut self.process, &mut self.fresh_process].into_iter().for_each(|it| it.send_event(&CameraCut));
             self.record();
         }
+        // A scene that is built afresh rounds differently, which can tip one of FXAA's choices.
+        let leeway = if self.is_on("fxaa") { 2 } else { 0 };
         let (gpu, frame) = (&self.workshop.gpu, self.unsubmitted.last_mut().unwrap());
+        frame.leeway = leeway;
         let mut views = frame.views.clone();
         // Neither the fresh scene nor a later frame may draw over what is to be compared.
         for view in views.iter_mut().chain(&mut self.views) {
@@ -203,10 +208,13 @@ impl Run {
         gpu.queue.submit(frames.iter_mut().flat_map(|frame| std::mem::take(&mut frame.commands)));
         // So that what the scene frees, and when, does not depend on the device's speed.
         gpu.device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        for (view, expected) in frames.into_iter().flat_map(|frame| frame.views.into_iter().zip(frame.pictures)) {
+        for (view, expected, leeway) in frames
+            .iter()
+            .flat_map(|it| it.views.iter().zip(&it.pictures).map(|(view, picture)| (view, picture, it.leeway)))
+        {
             let found = Picture::read(&gpu.device, &view.target).unwrap();
-            let differences = found.differences(&expected);
-            if differences > 0 {
+            let differences = found.differences(expected);
+            if differences > leeway {
                 let folder = folder("model");
                 found.save(folder.join("edited.png")).and(expected.save(folder.join("afresh.png"))).unwrap();
                 panic!("{differences} pixels differ from those of a scene built afresh: see {}", folder.display());
