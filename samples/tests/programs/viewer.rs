@@ -107,6 +107,30 @@ fn each_file_of_a_corpus_is_shown_with_its_counts_or_refused_for_an_extension() 
     }
 }
 
+/// Within a gigabyte of address space and ten seconds of the processor.
+#[cfg(target_os = "linux")]
+fn capped(program: &str, flags: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", r#"ulimit -v 1000000 && ulimit -t 10 && exec "$0" "$@""#, program, "--threads", "2"]);
+    // Each of glibc's arenas reserves 64 MB, and it makes more of them on more cores.
+    command.args(flags.split(' ')).env("MALLOC_ARENA_MAX", "2");
+    command
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_chain_100_000_deep_is_drawn_under_the_same_caps() {
+    let path = square("chain");
+    let mut file: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let links = (1..100_000).map(|child| json!({ "children": [child] }));
+    (file["nodes"], file["scenes"]) = (links.chain([json!({ "mesh": 0 })]).collect(), json!([{ "nodes": [0] }]));
+    file["buffers"][0]["uri"] = "square.bin".into();
+    let path = path.parent().unwrap().with_file_name("chain.gltf");
+    std::fs::write(&path, file.to_string()).unwrap();
+    let mut crowd = capped(STRESS, "--backend noop --objects 3 --warmup 0 --frames 3 --model");
+    assert!(report(crowd.arg(path)).visible > 0);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_small_file_that_asks_for_too_much_is_refused_within_a_gigabyte_and_ten_seconds() {
@@ -137,8 +161,7 @@ fn a_small_file_that_asks_for_too_much_is_refused_within_a_gigabyte_and_ten_seco
         let mut file = square.clone();
         file.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
         std::fs::write(&path, file.to_string()).unwrap();
-        let capped = r#"ulimit -v 1000000 && ulimit -t 10 && exec "$0" "$1" --headless --threads 2"#;
-        let message = complaint(Command::new("sh").args(["-c", capped, env!("CARGO_BIN_EXE_viewer")]).arg(&path));
+        let message = complaint(capped(env!("CARGO_BIN_EXE_viewer"), "--headless").arg(&path));
         assert!(message.contains(cause), "{message}");
     }
 }
