@@ -1,6 +1,6 @@
 //! Assets as the reference keeps them, and as a scene takes them.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use wgpu::util::DeviceExt;
 
@@ -33,11 +33,18 @@ impl Image {
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format: Self::FORMAT,
-            usage: wgpu::TextureUsages::TEXTURE_BINDING,
+            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
             view_formats: &[],
             texture_binding_view_dimension: Some(wgpu::TextureViewDimension::D2Array),
         };
-        gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), self.pixels.as_flattened())
+        let texture = gpu.device.create_texture(&descriptor);
+        self.write(&gpu.queue, &texture);
+        texture
+    }
+
+    fn write(&self, queue: &wgpu::Queue, texture: &wgpu::Texture) {
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * self.side), ..Default::default() };
+        queue.write_texture(texture.as_image_copy(), self.pixels.as_flattened(), layout, texture.size());
     }
 }
 
@@ -107,6 +114,10 @@ impl Renderable for Markers {
         false
     }
 
+    fn recover(&mut self, recovery: &Recovery) {
+        self.vertices = marker_vertices(recovery.device());
+    }
+
     fn bind(&self, pass: &mut wgpu::RenderPass<'_>) {
         pass.set_vertex_buffer(1, self.vertices.slice(..));
     }
@@ -118,11 +129,21 @@ impl Renderable for Markers {
     }
 }
 
+fn marker_vertices(device: &wgpu::Device) -> wgpu::Buffer {
+    let vertex = |[x, y]: [f32; 2]| [x, y, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0, x, y, 1.0, 1.0, 1.0, 1.0];
+    let corners = [[-0.5, -0.5], [0.5, -0.5], [0.0, 0.5]].map(vertex);
+    let (contents, usage) = (bytemuck::cast_slice(&corners), wgpu::BufferUsages::VERTEX);
+    let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
+    device.create_buffer_init(&descriptor)
+}
+
 /// Makes what needs a device.
 #[derive(Clone)]
 pub(super) struct Workshop {
     pub(super) gpu: Gpu,
     displaced: Arc<CustomMaterial<Colored>>,
+    /// The textures that scenes have been lent, to fill their successors.
+    lent: Arc<Mutex<Vec<(wgpu::Texture, Image)>>>,
 }
 
 impl Workshop {
@@ -137,7 +158,21 @@ impl Workshop {
             fn displace(vertex: Vertex) -> vec3f { return vec3f(0.4, 0, 0); }";
         let descriptor = CustomMaterialDescriptor { displacement: Some(DISPLACEMENT), ..Default::default() };
         let displaced = CustomMaterial::new(Shader::new("displaced", source), &descriptor).unwrap();
-        Self { gpu: gpu.clone(), displaced: displaced.into() }
+        Self { gpu: gpu.clone(), displaced: displaced.into(), lent: Arc::default() }
+    }
+
+    pub(super) fn move_to(&mut self, gpu: Gpu, recovery: &Recovery) {
+        for (texture, image) in &mut *self.lent.lock().unwrap() {
+            *texture = recovery.texture(texture);
+            image.write(&gpu.queue, texture);
+        }
+        self.gpu = gpu;
+    }
+
+    fn lend(&self, image: &Image) -> wgpu::Texture {
+        let texture = image.on_device(&self.gpu);
+        self.lent.lock().unwrap().push((texture.clone(), image.clone()));
+        texture
     }
 
     pub(super) fn material(&self, paint: Paint) -> Material {
@@ -148,11 +183,7 @@ impl Workshop {
     }
 
     pub(super) fn markers(&self, claimed_size: f32) -> Markers {
-        let vertex = |[x, y]: [f32; 2]| [x, y, 0.0, 0.0, 0.0, 1.0, 1.0, 0.0, 0.0, 1.0, x, y, 1.0, 1.0, 1.0, 1.0];
-        let corners = [[-0.5, -0.5], [0.5, -0.5], [0.0, 0.5]].map(vertex);
-        let (contents, usage) = (bytemuck::cast_slice(&corners), wgpu::BufferUsages::VERTEX);
-        let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
-        Markers { claimed_size, vertices: self.gpu.device.create_buffer_init(&descriptor) }
+        Markers { claimed_size, vertices: marker_vertices(&self.gpu.device) }
     }
 
     pub(super) fn add_texture(
@@ -163,8 +194,8 @@ impl Workshop {
     ) -> Result<TextureHandle, SceneError> {
         match owner {
             Owner::Scene => scene.add_texture(&image.data()),
-            Owner::Game => scene.add_external_texture(&image.on_device(&self.gpu)),
-            Owner::Effect => scene.add_requested_texture(&image.on_device(&self.gpu), Arc::new(IdleSource)),
+            Owner::Game => scene.add_external_texture(&self.lend(image)),
+            Owner::Effect => scene.add_requested_texture(&self.lend(image), Arc::new(IdleSource)),
         }
     }
 }

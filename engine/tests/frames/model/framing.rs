@@ -83,6 +83,19 @@ impl Run {
         }
     }
 
+    /// As after a loss, with the frames that were recorded for the old one.
+    pub(super) fn change_device(&mut self) {
+        self.journal.note("change the device".into());
+        // Queued edits may make things on the old one.
+        self.commit();
+        self.unsubmitted.clear();
+        let gpu = self.workshop.gpu.reopen().unwrap();
+        let recovery = self.scene.recover(&gpu.device, &gpu.queue).unwrap();
+        [&mut self.process, &mut self.fresh_process].into_iter().for_each(|it| it.recover(&recovery));
+        self.views.iter_mut().for_each(|view| view.target = Target::new(&recovery.view(view.target.view())));
+        self.workshop.move_to(gpu, &recovery);
+    }
+
     fn switch(&mut self, name: &str, is_on: bool) {
         self.journal.note(format!("{name}: {is_on}"));
         for process in [&mut self.process, &mut self.fresh_process] {

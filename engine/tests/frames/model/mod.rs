@@ -1,4 +1,4 @@
-//! Random sequences of every edit, re-bake and resize, against a naive reference renderer.
+//! Random sequences of every edit, re-bake, resize and change of device, against a naive reference renderer.
 //!
 //! `RENDERQ_MODEL_SEEDS=N` plays the first N seeds, and `RENDERQ_MODEL_SEEDS=A..B` those from A up to B. Each
 //! begins as it does without, and goes on for five times as many frames.
@@ -29,6 +29,8 @@ use journal::{Journal, Tally};
 use reference::Reference;
 
 use crate::stage::*;
+
+const FRAMES_PER_DEVICE: usize = 90;
 
 #[derive(Clone, Copy)]
 struct Plan {
@@ -63,15 +65,15 @@ struct Run {
 }
 
 impl Run {
-    fn new(plan: Plan, seed: u64, workshop: &Workshop) -> Self {
-        let Gpu { device, queue, .. } = &workshop.gpu;
+    fn new(plan: Plan, seed: u64, gpu: &Gpu) -> Self {
+        let (Gpu { device, queue, .. }, workshop) = (gpu, Workshop::new(gpu));
         let mut run = Self {
             plan,
             dice: Dice::new(seed),
             journal: Journal::new(format!("seed {seed} on {} thread(s)", rayon::current_num_threads())),
-            workshop: workshop.clone(),
             scene: Scene::new(device, queue),
-            reference: Reference::new(workshop).unwrap(),
+            reference: Reference::new(&workshop).unwrap(),
+            workshop,
             queue: editing::Queue::default(),
             process: RenderingProcess::forward(device),
             fresh_process: RenderingProcess::forward(device),
@@ -97,13 +99,16 @@ impl Run {
     }
 
     fn play(mut self) -> Journal {
-        for _ in 0..self.plan.frames {
+        for number in 1..=self.plan.frames {
             self.replenish();
             // After a single edit, much stays cached that it could leave stale.
             if self.dice.rng.bool() {
                 self.edit();
             } else {
                 self.change_much();
+            }
+            if number.is_multiple_of(FRAMES_PER_DEVICE) {
+                self.change_device();
             }
             self.frame();
         }
@@ -153,9 +158,9 @@ fn long_mode() -> Option<Range<u64>> {
 fn play(mut plan: Plan, usual_seed: u64, is_thorough: fn(Tally) -> bool) {
     // Most of a short run's time goes to compiling its pipelines.
     plan.frames *= if long_mode().is_some() { 5 } else { 1 };
-    let workshop = Workshop::new(&if plan.takes_pictures { GPU.clone() } else { Gpu::noop().unwrap() });
+    let gpu = if plan.takes_pictures { GPU.clone() } else { Gpu::noop().unwrap() };
     for seed in long_mode().unwrap_or(usual_seed..usual_seed + 1) {
-        let on = |&threads: &usize| pool(threads).install(|| Run::new(plan, seed, &workshop).play());
+        let on = |&threads: &usize| pool(threads).install(|| Run::new(plan, seed, &gpu).play());
         let journals = Vec::from_iter(plan.threads.iter().map(on));
         for (journal, threads) in journals.iter().zip(plan.threads) {
             let frame = journal.orders.iter().zip(&journals[0].orders).position(|(a, b)| a != b);
