@@ -1,6 +1,6 @@
 //! What a world can refuse.
 
-use crate::SceneError;
+use crate::{Nearest, SceneError};
 
 /// Why a [`World`](crate::World) or a [`Hierarchy`](crate::Hierarchy) refused an edit.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -17,8 +17,8 @@ pub enum WorldError {
     NoInstance,
     #[error("the model has {count} {what}(s), and so no number {index}")]
     NoSuchNumber { what: &'static str, index: usize, count: usize },
-    #[error("the model has no {what} named {name:?}")]
-    NoSuchName { what: &'static str, name: String },
+    #[error("the model has no {what} named {name:?}{nearest}")]
+    NoSuchName { what: &'static str, name: String, nearest: Nearest },
     #[error(transparent)]
     Scene(#[from] SceneError),
 }

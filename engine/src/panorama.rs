@@ -1,6 +1,5 @@
 //! Reads skies from Radiance `.hdr` files.
 
-use std::error::Error;
 use std::io::BufReader;
 use std::path::Path;
 
@@ -15,7 +14,7 @@ use crate::{EnvironmentMap, LoadError, TextureError};
 pub fn load_panorama(
     device: &wgpu::Device,
     path: impl AsRef<Path>,
-) -> Result<EnvironmentMap, LoadError<Box<dyn Error + Send + Sync>>> {
+) -> Result<EnvironmentMap, LoadError<anyhow::Error>> {
     let load = || {
         // Many programs sign their files `#?RGBE`, which the strict decoder refuses.
         let decoder = HdrDecoder::new_nonstrict(BufReader::new(load::open(path.as_ref())?))?;

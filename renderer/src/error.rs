@@ -194,7 +194,8 @@ pub enum ViewError {
 pub struct Nearest(pub Option<String>);
 
 impl Nearest {
-    pub(crate) fn to<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    /// The one of the `known` names that is most like `name`, if any is like it.
+    pub fn to<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Self {
         let likeness = |known: &'a str| {
             (strsim::normalized_damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()), known)
         };

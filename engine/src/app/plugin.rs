@@ -6,8 +6,8 @@ use std::fmt;
 use super::App;
 use crate::{Gpu, GpuError, Panic, TextureError, WorldError};
 
-/// Any error of a plugin's.
-pub type Failure = Box<dyn std::error::Error + Send + Sync>;
+/// Any error, of a plugin's or of `main`, where it prints as its message. `Failure::msg` makes one of a text.
+pub type Failure = anyhow::Error;
 
 /// Why an [`App`] did not start, or stopped. It prints as its message, from `main` too.
 #[derive(thiserror::Error)]

@@ -191,6 +191,7 @@ impl ModelInstance {
 
     fn named(&self, name: &str) -> Result<(NodeHandle, &NodeData), WorldError> {
         let found = self.spawned().find(|(_, data)| data.name.as_deref() == Some(name));
-        found.ok_or_else(|| WorldError::NoSuchName { what: "node", name: name.into() })
+        let nearest = || Nearest::to(name, self.spawned().filter_map(|(_, data)| data.name.as_deref()));
+        found.ok_or_else(|| WorldError::NoSuchName { what: "node", name: name.into(), nearest: nearest() })
     }
 }

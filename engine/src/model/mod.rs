@@ -87,7 +87,12 @@ impl Model {
     /// The first clip of a name.
     pub fn clip(&self, name: &str) -> Result<Clip, WorldError> {
         let found = self.clips().position(|(own, _)| own == Some(name));
-        found.map(Clip).ok_or_else(|| WorldError::NoSuchName { what: "animation", name: name.into() })
+        let nearest = || Nearest::to(name, self.clips().filter_map(|(own, _)| own));
+        found.map(Clip).ok_or_else(|| WorldError::NoSuchName {
+            what: "animation",
+            name: name.into(),
+            nearest: nearest(),
+        })
     }
 
     /// The name of each of its scenes.

@@ -156,7 +156,7 @@ impl Plugin for Window {
 
     fn set_up(&mut self, app: &mut App) -> Result<(), Failure> {
         if app.gpu.device != self.gpu().device {
-            return Err("a window must be given to the builder, so that the app runs on its device".into());
+            return Err(Failure::msg("a window must be given to the builder, so that the app runs on its device"));
         }
         let PhysicalSize { width, height } = self.winit().inner_size();
         app.set_screen(Target::offscreen(&self.gpu().device, width.max(1), height.max(1))?);

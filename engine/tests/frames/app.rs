@@ -68,7 +68,7 @@ fn a_missing_doubled_or_failing_plugin_is_named() {
     assert!(missing.contains("FlyCamera failed in its update") && missing.contains("Input is needed"), "{missing}");
     assert!(doubled.ends_with("FlyCamera has been added twice"), "{doubled}");
     assert!(message(bare().plugin(Inspector::default())).contains("Renderer is needed"));
-    assert_eq!(message(bare().set_up(|_| Err("no map".into()))), "the game failed in its set-up: no map");
+    assert_eq!(message(bare().set_up(|_| Err(Failure::msg("no map")))), "the game failed in its set-up: no map");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_failed_frame_leaves_no_input_or_lines_behind_and_the_world_can_be_replaced(
     app.each_frame(|app| {
         app.lines.line(Vec3::X * -9.0, Vec3::X * 9.0, Pen { color: RED.with_w(0.5), width: 4.0, tests_depth: true });
         let input = app.plugin::<renderq::window::Input>()?;
-        if input.motion() == Vec2::ZERO { Ok(()) } else { Err(format!("moved {}", input.motion()).into()) }
+        if input.motion() == Vec2::ZERO { Ok(()) } else { Err(anyhow::anyhow!("moved {}", input.motion())) }
     });
     app.send(renderq::window::winit::event::DeviceEvent::MouseMotion { delta: (3.0, 4.0) });
     assert!(app.step().unwrap_err().to_string().ends_with("moved [3, 4]"));

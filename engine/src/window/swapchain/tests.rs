@@ -73,7 +73,7 @@ impl Game {
         let color = Vec3::AXES[self.turns % 3];
         self.scene.set_tint(self.wall, color.extend(1.0))?;
         draw_until(pixel, color, || {
-            let frame = self.window.next_frame()?.ok_or("the window has closed")?;
+            let frame = self.window.next_frame()?.ok_or_else(|| Failure::msg("the window has closed"))?;
             for event in frame.events() {
                 if let WindowEvent::ScaleFactorChanged { scale_factor, .. } = event {
                     self.scale = *scale_factor;
@@ -103,7 +103,7 @@ fn a_games_own_loop_outlasts_each_fault_of_the_surface_and_of_the_device() -> Ou
 
         for is_visible in [false, true] {
             game.window.winit().set_visible(is_visible);
-            game.window.next_frame()?.ok_or("the window has closed")?.present();
+            game.window.next_frame()?.ok_or_else(|| Failure::msg("the window has closed"))?.present();
         }
         game.show_next_color([60, 40])?;
         _ = game.window.winit().request_inner_size(PhysicalSize::new(100, 80));

@@ -131,7 +131,8 @@ fn clips_repeat_fade_into_each_other_are_layered_and_stop() {
         [1.0, 1.0].map(|seconds| puppet.after(seconds)),
         [at(4.0, 0.0, 0.0) * scaled(2.0, 2.0, 2.0), Affine3A::IDENTITY]
     );
-    assert!(puppet.instance().play(Playback::new(Clip(2))).is_err() && puppet.instance().model().clip("fly").is_err());
+    assert!(puppet.instance().play(Playback::new(Clip(2))).is_err());
+    assert!(puppet.instance().model().clip("Scale").unwrap_err().to_string().ends_with("did you mean \"scale\"?"));
 }
 
 #[test]

@@ -85,7 +85,7 @@ impl Plugin for Showcase {
     fn update(&mut self, app: &mut App) -> Result<(), Failure> {
         let seconds = app.world.scene.time();
         self.lanterns.drift(&mut app.world.scene, seconds)?;
-        Ok(self.cameras.arrange(app)?)
+        self.cameras.arrange(app)
     }
 }
 

@@ -184,7 +184,7 @@ fn watched(window: Window, flags: Flags) -> Result<()> {
         if flags.stream {
             let camera = script.view(0, app.screen.clone()).camera;
             let mut loader = stream::Loader::start(app.world.scene.editor(), camera, usize::MAX);
-            app.each_frame(move |_| Ok(loader.poll().map(drop)?));
+            app.each_frame(move |_| loader.poll().map(drop));
         }
         Ok(app.add(watch::Watch::new(script))?)
     });

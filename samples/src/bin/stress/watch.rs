@@ -30,7 +30,7 @@ impl Watch {
             let View { camera, background, .. } = self.script.view(frame, app.screen.clone());
             (self.scripted, app.view.camera, app.view.background) = (Some(camera), camera, background);
         }
-        Ok(self.script.advance(&mut app.world.scene, frame)?)
+        self.script.advance(&mut app.world.scene, frame)
     }
 
     /// Shows the figures of the last half second.

@@ -113,7 +113,7 @@ impl Plugin for Panel {
     }
 
     fn set_up(&mut self, app: &mut App) -> Result<(), Failure> {
-        Ok(studio::surround(app, &self.flags)?)
+        studio::surround(app, &self.flags)
     }
 
     fn update(&mut self, app: &mut App) -> Result<(), Failure> {
@@ -128,7 +128,7 @@ impl Plugin for Panel {
             (Ok(()), exhibit) => exhibit.iter().try_for_each(|exhibit| exhibit.follow_camera(app))?,
             // A dropped file that is bad leaves the last one on show.
             (Err(failure), Some(_)) => self.failure = Some(failure),
-            (Err(failure), None) => return Err(failure.into()),
+            (Err(failure), None) => return Err(Failure::msg(failure)),
         }
         Ok(())
     }
