@@ -20,7 +20,7 @@ pub enum AppError {
     Doubled(&'static str),
     #[error("the plugin {0} was asked for while it is running")]
     Busy(&'static str),
-    #[error("{plugin} failed in its {hook}: {cause}")]
+    #[error("{plugin} failed in its {hook}: {cause:#}")]
     Plugin { plugin: &'static str, hook: &'static str, cause: Failure },
     #[error(transparent)]
     Panic(#[from] Panic),
