@@ -162,3 +162,16 @@ fn load<const OBJECTS: u32>(case: Case) -> Field {
     field.frame();
     field
 }
+
+/// From a lost device to the end of the first frame on the next.
+#[divan::bench(args = [Plain, TwoHundredShaders, TexturesOfManySizes, TenThousandTriangles], consts = COUNTS, sample_count = 5, max_time = 4)]
+fn recover<const OBJECTS: u32>(bencher: Bencher, case: Case) {
+    let mut field = load::<OBJECTS>(case);
+    bencher.bench_local(|| {
+        let gpu = GPU.reopen().unwrap();
+        let recovery = field.scene.recover(&gpu.device, &gpu.queue).unwrap();
+        field.process.recover(&recovery);
+        field.views[0].target = Target::new(&recovery.view(field.views[0].target.view()));
+        field.frame();
+    });
+}
