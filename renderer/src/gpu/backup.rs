@@ -56,7 +56,9 @@ impl Backup {
 impl Drop for Backup {
     fn drop(&mut self) {
         if self.bytes() > LARGE_BYTES {
-            super::drop_elsewhere(std::mem::take(&mut self.transfers));
+            // Only the bytes, since their destinations would keep the device.
+            let bytes = Vec::from_iter(std::mem::take(&mut self.transfers).into_iter().map(|transfer| transfer.data));
+            rayon::spawn(move || drop(bytes));
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Getting data onto the device.
 
 mod backup;
+mod bin;
 mod column;
 mod indirect;
 pub(crate) mod layouts;
@@ -17,6 +18,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 pub(crate) use backup::Backup;
+pub(crate) use bin::Bin;
 pub(crate) use column::{Column, Upload, prefetch_row};
 pub(crate) use indirect::IndirectWriter;
 pub(crate) use outbox::Outbox;
@@ -82,11 +84,6 @@ pub(crate) fn buffer(device: &wgpu::Device, label: &str, size: u64, usage: wgpu:
 /// Fills a buffer through the queue. On a lost device wgpu would call the buffer invalid, and by default panic.
 pub(crate) fn write_buffer(device: &wgpu::Device, buffer: &wgpu::Buffer, bytes: &[u8]) {
     _ = checked(device, || device.queue().write_buffer(buffer, 0, bytes));
-}
-
-/// Giving back a large allocation can take milliseconds, which a frame should not wait for.
-pub(crate) fn drop_elsewhere(resources: impl Send + 'static) {
-    rayon::spawn(move || drop(resources));
 }
 
 /// A 2D texture without mips, layers or multisampling.

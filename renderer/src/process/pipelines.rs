@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::JoinHandle;
 use std::time::{Duration, Instant, SystemTime};
 
 use crossbeam::channel::{Receiver, Sender};
@@ -27,11 +28,28 @@ type Compiled = Result<wgpu::RenderPipeline, ShaderError>;
 /// With the edits that it was compiled from.
 type Delivery = (PipelineId, Compiled, Arc<shader::Edits>);
 
+/// A thread that is waited for, or it could be in the driver while the program exits.
+struct Joined(Option<JoinHandle<()>>);
+
+impl Joined {
+    fn is_running(&self) -> bool {
+        self.0.as_ref().is_some_and(|thread| !thread.is_finished())
+    }
+}
+
+impl Drop for Joined {
+    fn drop(&mut self) {
+        _ = self.0.take().map(JoinHandle::join);
+    }
+}
+
 pub(super) struct Pipelines {
     known: IndexMap<PipelineKey, Status, foldhash::fast::RandomState>,
     wanted: Vec<PipelineId>,
     compiler: Compiler,
     deliveries: (Sender<Delivery>, Receiver<Delivery>),
+    /// After the deliveries, so that each stops at its next pipeline when this is dropped.
+    threads: Vec<Joined>,
     /// Each shader file, with its time and length when it was last read.
     files: Vec<(PathBuf, Option<(SystemTime, u64)>)>,
     /// Their text then, good or not.
@@ -49,6 +67,7 @@ impl Pipelines {
             wanted,
             compiler: Compiler::new(device),
             deliveries: crossbeam::channel::unbounded(),
+            threads: Vec::new(),
             files,
             saved,
             last_look,
@@ -163,7 +182,8 @@ impl Pipelines {
             let keys: Vec<_> = ids.into_iter().map(|id| (id, self.key(id).clone())).collect();
             let (compiler, deliveries) = (self.compiler.clone(), self.deliveries.0.clone());
             let deliver = move |(id, key)| deliveries.send((id, compiler.compile(&key), compiler.edits.clone())).ok();
-            std::thread::spawn(move || keys.into_iter().try_for_each(deliver));
+            self.threads.retain(Joined::is_running);
+            self.threads.push(Joined(Some(std::thread::spawn(move || _ = keys.into_iter().try_for_each(deliver)))));
         }
     }
 

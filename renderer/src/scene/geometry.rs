@@ -13,7 +13,7 @@ use super::retirement::Retired;
 use super::rows::Outline;
 use super::users::Users;
 use crate::arena::{Arena, grown_to};
-use crate::gpu::Backup;
+use crate::gpu::{Backup, Bin};
 use crate::handle::{SceneId, kind};
 use crate::mesh::{MorphPool, Rig};
 use crate::range::check_range;
@@ -85,6 +85,7 @@ pub(crate) struct Geometries {
     pub(super) morph_rows: HashMap<Source, Range<u32>>,
     /// How many have an occluder.
     pub(crate) occluders: usize,
+    pub(super) bin: Bin,
 }
 
 impl Geometries {
@@ -98,6 +99,7 @@ impl Geometries {
             morphs: MorphPool::new(device),
             morph_rows: HashMap::default(),
             occluders: 0,
+            bin: Bin::default(),
         }
     }
 

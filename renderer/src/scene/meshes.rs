@@ -66,7 +66,7 @@ impl Geometries {
         self.page_mut(source.renderable).remove(source.shape);
         if let Ok(page) = self.renderables.remove_unused(source.renderable, |page| page.geometries) {
             self.mesh_pages.retain(|&page| page != source.renderable);
-            crate::gpu::drop_elsewhere(page.renderable);
+            self.bin.throw(page.renderable);
         }
     }
 }

@@ -40,6 +40,7 @@ pub(crate) struct TexturePages {
     pages: HashMap<PageId, Page>,
     classes: HashMap<Class, ClassPages>,
     pages_made: u64,
+    bin: gpu::Bin,
 }
 
 impl TexturePages {
@@ -110,7 +111,7 @@ impl TexturePages {
             }
         }
         if is_empty {
-            gpu::drop_elsewhere(self.pages.remove(&place.page));
+            self.bin.throw(self.pages.remove(&place.page));
         }
     }
 
