@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use glam::UVec3;
 
-use super::receipt::{Fate, Receipt};
+use super::receipt::Receipt;
 use super::{Destination, Transfer, Upload, copy_in_parallel};
 
 /// Smaller loads that carry on from each other share a copy.
@@ -31,7 +31,7 @@ impl Outbox {
         if let Some(lost) = self.sent.iter().position(|(receipt, _)| receipt.is_lost()) {
             self.next.splice(..0, self.sent.drain(lost..).flat_map(|(_, transfers)| transfers));
         }
-        while self.sent.pop_front_if(|(receipt, _)| receipt.fate() == Fate::Arrived).is_some() {}
+        while self.sent.pop_front_if(|(receipt, _)| receipt.has_arrived()).is_some() {}
         if !self.next.is_empty() {
             let _span = tracing::info_span!("send assets").entered();
             let mut runs = Runs::default();
@@ -43,7 +43,7 @@ impl Outbox {
 
     /// What the device is not yet known to have.
     pub(crate) fn bytes(&self) -> u64 {
-        let unconfirmed = self.sent.iter().filter(|(receipt, _)| receipt.fate() != Fate::Arrived);
+        let unconfirmed = self.sent.iter().filter(|(receipt, _)| !receipt.has_arrived());
         unconfirmed.flat_map(|(_, transfers)| transfers).chain(&self.next).map(Transfer::bytes).sum()
     }
 }

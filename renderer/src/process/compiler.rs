@@ -59,7 +59,7 @@ impl PipelineKey {
 }
 
 /// The shader module of one pipeline, as wgpu got it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct LinkedShader {
     /// The name that errors give it.
     pub name: String,
